@@ -264,6 +264,9 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
+	if e.Source.Flag == "--"+e.Key {
+		return e.Source.String() + ": " + e.Message // the flag already names the key
+	}
 	return e.Source.String() + ": " + strings.TrimPrefix(e.Key+": ", ": ") + e.Message
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -187,13 +188,26 @@ func TestBadSettingsNameTheirPlaceAndFix(t *testing.T) {
 
 func TestBadFlagsAndVariablesAreNamed(t *testing.T) {
 	in := input(t, "", env{"PERDURE_STREAM_STALE_GIVEUP": "soon"})
-	in.Flags = map[string]Flag{"agent.max_steps": {"--max-steps", "-1"}, "agent.nothing": {"--nothing", "1"}}
+	in.Flags = map[string]Flag{"agent.max_steps": {"--max-steps", "-1"}, "agent.nothing": {"--nothing", "1"}, "model": {"--model", "nowhere:m"}}
 	_, err := Load(in)
-	for _, want := range []string{"$PERDURE_STREAM_STALE_GIVEUP: agent.stream_stale_giveup:", "--max-steps: agent.max_steps:", "--nothing:"} {
+	for _, want := range []string{
+		"$PERDURE_STREAM_STALE_GIVEUP: agent.stream_stale_giveup:", "--max-steps: agent.max_steps:", "--nothing:", "--model: there is no provider",
+	} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%v lacks %q", err, want)
 		}
 	}
+}
+
+func TestAnUnknownProviderListsEachKnownOneOnce(t *testing.T) {
+	in := input(t, "providers: {groq: {headers: {X-Title: shop}}, lab: {base_url: 'http://127.0.0.1:1/v1'}}", nil)
+	in.Flags = map[string]Flag{"model": {"--model", "nowhere:m"}}
+	_, err := Load(in)
+	_, list, _ := strings.Cut(fmt.Sprint(err), "use one of ")
+	got := slices.Sorted(strings.SplitSeq(list, ", "))
+	want := slices.AppendSeq([]string{"lab", "local", "moa"}, maps.Keys(providers.Builtin()))
+	slices.Sort(want)
+	same(t, got, want)
 }
 
 func TestUnknownKeysWarn(t *testing.T) {

@@ -46,7 +46,12 @@ func (l *loader) modelName(n *yamlfile.Node) (provider, id string, err error) {
 }
 
 func (l *loader) checkProvider(name string) error {
-	known := slices.Concat(slices.Sorted(maps.Keys(l.Providers)), slices.Sorted(maps.Keys(providers.Builtin())), reserved)
+	builtin := providers.Builtin()
+	maps.DeleteFunc(builtin, func(name string, _ providers.Provider) bool {
+		_, overridden := l.Providers[name]
+		return overridden
+	})
+	known := slices.Concat(slices.Sorted(maps.Keys(l.Providers)), slices.Sorted(maps.Keys(builtin)), reserved)
 	switch near, likely := suggest.Of(name, known); {
 	case near == name:
 		return nil
