@@ -50,7 +50,11 @@ func (p *program) resumeCommand() *cobra.Command {
 			"workspace and with its own model and flags, unless flags here say otherwise. Then run the\n" +
 			"prompts that are queued. On a completed turn, print its result again.",
 		Args: takes("ID"), ValidArgsFunction: p.completeSession,
-		RunE: func(cmd *cobra.Command, args []string) error { return p.resume(cmd, args[0], f, nil) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return p.withRunner(cmd, args[0], f, func(ctx context.Context, turns *runner.Runner, out *printer) error {
+				return out.finish(turns.Resume(ctx, args[0], p.attendant(out)))
+			})
+		},
 	}
 	f.register(cmd)
 	return cmd
@@ -67,7 +71,7 @@ func (p *program) decideCommand(allow bool) *cobra.Command {
 			if cmd.Flags().Changed("args") {
 				decision.Args = append(json.RawMessage{}, changed...)
 			}
-			return p.resume(cmd, args[0], f, func(ctx context.Context, turns *runner.Runner, session string) (runner.Ticket, error) {
+			return p.answerAndContinue(cmd, args[0], f, func(ctx context.Context, turns *runner.Runner, session string) (runner.Ticket, error) {
 				return turns.Decide(ctx, session, decision)
 			})
 		},
@@ -84,11 +88,8 @@ func (p *program) decideCommand(allow bool) *cobra.Command {
 	return cmd
 }
 
-// An answer stores something that a turn waits for.
-type answer func(ctx context.Context, turns *runner.Runner, session string) (runner.Ticket, error)
-
-// resume continues a session's turn, after storing an answer if that is not nil.
-func (p *program) resume(cmd *cobra.Command, session string, f turnFlags, store answer) error {
+// withRunner opens the settings and the store, and calls do with a runner and a printer for the session.
+func (p *program) withRunner(cmd *cobra.Command, session string, f turnFlags, do func(context.Context, *runner.Runner, *printer) error) error {
 	ctx := cmd.Context()
 	a, err := p.load(cmd)
 	if err != nil {
@@ -99,20 +100,24 @@ func (p *program) resume(cmd *cobra.Command, session string, f turnFlags, store 
 	if err := a.Open(ctx); err != nil {
 		return out.storeFailed(session, err)
 	}
-	turns := a.Runner(app.Profile{Yes: f.yes})
-	if store == nil {
-		return out.finish(turns.Resume(ctx, session, p.attendant(out)))
-	}
-	ticket, err := store(ctx, turns, session)
-	switch {
-	case isRefusal(err):
-		return out.finish(perdure.Result{}, err)
-	case err != nil:
-		return out.storeFailed(session, err)
-	case ticket.Stored != nil: // the answer was a repeat
-		return out.finish(*ticket.Stored, nil)
-	}
-	return p.carryOn(ctx, turns, ticket, out, "answer")
+	return do(ctx, a.Runner(app.Profile{Yes: f.yes}), out)
+}
+
+// An answer stores something that a turn waits for.
+type answer func(ctx context.Context, turns *runner.Runner, session string) (runner.Ticket, error)
+
+// answerAndContinue stores an answer, and continues the session's turn.
+func (p *program) answerAndContinue(cmd *cobra.Command, session string, f turnFlags, store answer) error {
+	return p.withRunner(cmd, session, f, func(ctx context.Context, turns *runner.Runner, out *printer) error {
+		ticket, err := store(ctx, turns, session)
+		if err != nil {
+			return out.notStored(session, err)
+		}
+		if ticket.Stored != nil { // the answer was a repeat
+			return out.finish(*ticket.Stored, nil)
+		}
+		return p.carryOn(ctx, turns, ticket, out, "answer")
+	})
 }
 
 func (p *program) cancelCommand() *cobra.Command {

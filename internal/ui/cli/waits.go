@@ -38,7 +38,7 @@ func (p *program) answerCommand() *cobra.Command {
 				return err
 			}
 			response.Value = value
-			return p.resume(cmd, args[0], f, func(ctx context.Context, turns *runner.Runner, session string) (runner.Ticket, error) {
+			return p.answerAndContinue(cmd, args[0], f, func(ctx context.Context, turns *runner.Runner, session string) (runner.Ticket, error) {
 				return turns.Answer(ctx, session, response)
 			})
 		},
@@ -111,41 +111,32 @@ func (p *program) textOrStdin(ctx context.Context, arg string) (string, error) {
 	return strings.TrimRight(text.Decode(data), "\r\n"), err
 }
 
-// isRefusal reports whether an error blames the command, and not the store.
-func isRefusal(err error) bool {
+// notStored reports why an answer was not stored, which is the command's fault or else the store's.
+func (o *printer) notStored(session string, err error) error {
 	_, invalid := errors.AsType[runner.InvalidError](err)
-	return invalid || errors.Is(err, perdure.ErrNothingToDo) || errors.Is(err, perdure.ErrBadAnswer) || errors.Is(err, journal.ErrNotFound)
+	if invalid || errors.Is(err, perdure.ErrNothingToDo) || errors.Is(err, perdure.ErrBadAnswer) || errors.Is(err, journal.ErrNotFound) {
+		return o.finish(perdure.Result{}, err)
+	}
+	return o.storeFailed(session, err)
 }
 
 // tell stores something that a turn may be waiting for. It continues the turn
 // only if that has woken it and no other process is on it.
 func (p *program) tell(cmd *cobra.Command, session string, f turnFlags, what string, store answer) error {
-	ctx := cmd.Context()
-	a, err := p.load(cmd)
-	if err != nil {
-		return err
-	}
-	out := p.newPrinter(f.outputFlags)
-	out.session = session
-	if err := a.Open(ctx); err != nil {
-		return out.storeFailed(session, err)
-	}
-	turns := a.Runner(app.Profile{Yes: f.yes})
-	ticket, err := store(ctx, turns, session)
-	if isRefusal(err) {
-		return out.finish(perdure.Result{}, err)
-	}
-	var woken bool
-	if err == nil {
-		woken, err = turns.WokenAndFree(ctx, ticket)
-	}
-	if err != nil {
-		return out.storeFailed(session, err)
-	}
-	if woken {
-		return p.carryOn(ctx, turns, ticket, out, what)
-	}
-	return p.stored(ticket, out, what)
+	return p.withRunner(cmd, session, f, func(ctx context.Context, turns *runner.Runner, out *printer) error {
+		ticket, err := store(ctx, turns, session)
+		if err != nil {
+			return out.notStored(session, err)
+		}
+		woken, err := turns.WokenAndFree(ctx, ticket)
+		if err != nil {
+			return out.storeFailed(session, err)
+		}
+		if woken {
+			return p.carryOn(ctx, turns, ticket, out, what)
+		}
+		return p.stored(ticket, out, what)
+	})
 }
 
 // carryOn continues the turn for which something has been stored, unless that is a workflow's.
