@@ -32,6 +32,23 @@ func (c *chat) typeIn(s string) {
 	}
 }
 
+func TestAChoiceIsNotSplitAcrossLines(t *testing.T) {
+	q := &question{title: "Allow?", choices: []dialogue.Choice{
+		{Word: "yes"}, {Word: "always", Detail: "edit_file(cart.py)"}, {Word: "keep", Detail: "that for this project"},
+	}}
+	c := testChat()
+	for width := 35; width <= 80; width++ {
+		c.resize(width, 24)
+		lines := c.questionLines(q)
+		shown := ansi.Strip(strings.Join(lines, "\n"))
+		whole := strings.Contains(shown, "[a]lways edit_file(cart.py)") && strings.Contains(shown, "[k]eep that for this project")
+		tooWide := slices.ContainsFunc(lines, func(line string) bool { return ansi.StringWidth(line) > width })
+		if !whole || tooWide {
+			t.Errorf("in %d columns:\n%s", width, shown)
+		}
+	}
+}
+
 func TestAQuestionTakesOnlyKeysThatAreMeantForIt(t *testing.T) {
 	c, allowed := testChat(), 0
 	wait := func() {

@@ -113,10 +113,29 @@ func (c *chat) questionLines(q *question) []string {
 	var choices []string
 	for _, choice := range q.choices {
 		pick, rest := choice.Key()
-		choices = append(choices, strings.TrimSpace(key.Render("["+pick+"]")+rest+" "+faint.Render(choice.Detail)))
+		label := key.Render("["+pick+"]") + rest
+		if choice.Detail != "" {
+			label += " " + faint.Render(choice.Detail)
+		}
+		choices = append(choices, label)
 	}
 	lines := paragraph(caution.Bold(q.armed), title, c.out.inner())
-	return indented(append(lines, strings.Split(ansi.Wrap(strings.Join(choices, "   "), c.out.inner(), ""), "\n")...))
+	return indented(append(lines, inRows(choices, c.out.inner())...))
+}
+
+// inRows puts items side by side, and breaks only one that is wider than a row.
+func inRows(items []string, width int) []string {
+	const gap = "   "
+	var rows []string
+	for _, item := range items {
+		last := len(rows) - 1
+		if last >= 0 && ansi.StringWidth(rows[last]+gap+item) <= width {
+			rows[last] += gap + item
+		} else {
+			rows = append(rows, strings.Split(ansi.Wrap(item, width, ""), "\n")...)
+		}
+	}
+	return rows
 }
 
 func (c *chat) placeholder() string {
