@@ -117,7 +117,7 @@ func (c *chat) switchTo(id string) {
 	c.start("opening the session", func(ctx context.Context) func() {
 		o, err := open(ctx, id)
 		if err == nil && o.Created.IsZero() {
-			err = fmt.Errorf("there is no session %q: /sessions lists those that there are", id)
+			err = fmt.Errorf("there is no session %q: /sessions lists the sessions", id)
 		}
 		return c.entering(o, err)
 	})

@@ -43,7 +43,7 @@ func failure(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, journal.ErrNotFound):
-		return fmt.Errorf("%w; `perdure sessions list` shows those that there are", err)
+		return fmt.Errorf("%w; `perdure sessions list` shows the sessions", err)
 	case errors.Is(err, journal.ErrExists):
 		return err
 	}

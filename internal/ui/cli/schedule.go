@@ -26,7 +26,7 @@ func (p *program) scheduleCommand() *cobra.Command {
 // scheduleFailure is [failure] for the errors of schedules.
 func scheduleFailure(err error) error {
 	if errors.Is(err, schedule.ErrNotFound) {
-		return fmt.Errorf("%w; `perdure schedule list` shows those that there are", err)
+		return fmt.Errorf("%w; `perdure schedule list` shows the schedules", err)
 	}
 	if _, invalid := errors.AsType[runner.InvalidError](err); invalid || errors.Is(err, runner.ErrSubagent) {
 		return err

@@ -23,7 +23,7 @@ func (p *program) tokensCommand() *cobra.Command {
 // tenantFailure is [failure] for the errors of tenants.
 func tenantFailure(err error) error {
 	if errors.Is(err, tenant.ErrNotFound) {
-		return fmt.Errorf("%w; `perdure tokens list` shows those that there are", err)
+		return fmt.Errorf("%w; `perdure tokens list` shows the tenants", err)
 	}
 	return failure(err)
 }
