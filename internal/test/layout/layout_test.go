@@ -14,37 +14,37 @@ import (
 
 const module = "github.com/perdure-dev/perdure"
 
-// wings are the folders of internal/, the lowest first. The wing "test" stands apart.
-var wings = []string{"base", "session", "runner", "game", "app", "ui"}
+// layers are the folders of internal/, the lowest first. The layer "test" stands apart.
+var layers = []string{"base", "session", "runner", "game", "app", "ui"}
 
-// wingOf returns "" for a package outside internal/. Packages are named by their folder, and the root is ".".
-func wingOf(pkg string) string {
+// layerOf returns "" for a package outside internal/. Packages are named by their folder, and the root is ".".
+func layerOf(pkg string) string {
 	rest, internal := strings.CutPrefix(pkg, "internal/")
 	if !internal {
 		return ""
 	}
-	wing, _, _ := strings.Cut(rest, "/")
-	return wing
+	layer, _, _ := strings.Cut(rest, "/")
+	return layer
 }
 
-// checkWings says why one package may not import another, or returns nil.
-func checkWings(importer, imported string) error {
-	from := wingOf(importer)
-	to := wingOf(imported)
+// checkLayers says why one package may not import another, or returns nil.
+func checkLayers(importer, imported string) error {
+	from := layerOf(importer)
+	to := layerOf(imported)
 	switch {
 	case from == "test" || to == "":
 		return nil
 	case to == "test":
 		return fmt.Errorf("only tests may import %s", imported)
-	case !slices.Contains(wings, to):
-		return fmt.Errorf("%s is in no wing: move it into one of %v", imported, wings)
+	case !slices.Contains(layers, to):
+		return fmt.Errorf("%s is in no layer: move it into one of %v", imported, layers)
 	case strings.HasPrefix(importer, "cmd/"):
 		return nil
 	case importer == "httpapi":
 		return nil // it is the server's routes, for other programs
-	case from == "" && slices.Index(wings, to) > slices.Index(wings, "runner"):
+	case from == "" && slices.Index(layers, to) > slices.Index(layers, "runner"):
 		return fmt.Errorf("the library may not import the program's %s: move what it needs down", imported)
-	case from != "" && slices.Index(wings, to) > slices.Index(wings, from):
+	case from != "" && slices.Index(layers, to) > slices.Index(layers, from):
 		return fmt.Errorf("the import of %s runs upward, from %s to %s: move what it needs down", imported, from, to)
 	}
 	return nil
@@ -106,14 +106,14 @@ func importsOf(root fs.FS, name string) ([]string, error) {
 func TestNoImportRunsUpward(t *testing.T) {
 	for file, packages := range imports(t) {
 		for _, imported := range packages {
-			if err := checkWings(path.Dir(file), imported); err != nil {
+			if err := checkLayers(path.Dir(file), imported); err != nil {
 				t.Errorf("%s: %v", file, err)
 			}
 		}
 	}
 }
 
-func TestTheRuleOfWings(t *testing.T) {
+func TestTheRuleOfLayers(t *testing.T) {
 	for _, c := range []struct {
 		importer, imported string
 		allowed            bool
@@ -130,7 +130,7 @@ func TestTheRuleOfWings(t *testing.T) {
 		{"internal/ui/cli", "internal/stray", false},
 		{"team", "internal/app/config", false},
 	} {
-		if err := checkWings(c.importer, c.imported); (err == nil) != c.allowed {
+		if err := checkLayers(c.importer, c.imported); (err == nil) != c.allowed {
 			t.Errorf("%s imports %s: got %v", c.importer, c.imported, err)
 		}
 	}
