@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/perdure-dev/perdure/internal/base/text"
@@ -31,7 +32,11 @@ func Situation(ctx context.Context, workspace string) string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitPatience)
 	defer cancel()
+	var changed string
+	var asking sync.WaitGroup
+	asking.Go(func() { changed = changes(ctx, workspace) })
 	branch, err := git(ctx, workspace, "branch", "--show-current")
+	asking.Wait()
 	if err != nil {
 		return situation + "\nGit: this is a repository."
 	}
@@ -39,7 +44,7 @@ func Situation(ctx context.Context, workspace string) string {
 	if branch = text.Line(branch, 100); branch != "" {
 		head = "branch " + branch
 	}
-	return situation + "\nGit: " + head + changes(ctx, workspace) + "."
+	return situation + "\nGit: " + head + changed + "."
 }
 
 // changes describes the files that differ from HEAD, or returns "" if that cannot be had.
