@@ -13,12 +13,8 @@ import (
 	"github.com/perdure-dev/perdure/bench/internal/loopback"
 )
 
-const (
-	// workspace is the folder in which the binaries run.
-	workspace = "workspace"
-	// quickRuns multiplies the runs of what takes only milliseconds.
-	quickRuns = 5
-)
+// quickRuns multiplies the runs of what takes only milliseconds.
+const quickRuns = 5
 
 // measureStart times the perdure binary and the Eino program from just before
 // exec to their first request. The first round only makes the home and fills
@@ -59,7 +55,7 @@ func (r *rig) runBinary(ctx context.Context, s loopback.Script, flags ...string)
 	); err != nil {
 		return o, err
 	}
-	o.dir = filepath.Join(r.scratch, workspace)
+	o.dir = r.workspace
 	if err := r.launch(ctx, o.trial, append([]string{r.bin("perdure"), "run", prompt}, flags...)...); err != nil {
 		return o, err
 	}
@@ -93,7 +89,7 @@ func measureShell(ctx context.Context, r *rig, found *results) error {
 func measureRead(ctx context.Context, r *rig, found *results) error {
 	const timed, calls = 30, 30 + loopback.WarmUpSteps
 	for n := 1; n <= calls; n++ {
-		if err := os.WriteFile(filepath.Join(r.scratch, workspace, fmt.Sprint(n, ".txt")), []byte(r.record(n)), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(r.workspace, fmt.Sprint(n, ".txt")), []byte(r.record(n)), 0o600); err != nil {
 			return err
 		}
 	}

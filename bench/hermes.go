@@ -65,7 +65,7 @@ func (r *rig) startHermes(ctx context.Context, s loopback.Script, j job.Job) (*t
 			t.env = append(t.env, fmt.Sprint(name, "=", j.Timeout))
 		}
 	}
-	t.dir = filepath.Join(r.scratch, workspace)
+	t.dir = r.workspace
 	t.printsText = true
 	argv := []string{filepath.Join(r.work, "hermes", "bin", "hermes"), "chat", "--quiet", "--yolo", "--query", prompt}
 	if _, err := os.Stat(filepath.Join(home, "state.db")); !errors.Is(err, os.ErrNotExist) {

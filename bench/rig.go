@@ -62,6 +62,9 @@ type rig struct {
 	tether  io.Closer
 	url     string
 	trials  atomic.Int64
+	// workspace is the folder in which the binaries run. It lies outside the checkout,
+	// whose git state and instructions they would read.
+	workspace string
 	// entrance has a place for each process that is starting, while the faults run.
 	entrance chan struct{}
 }
@@ -84,15 +87,15 @@ func newRig(o options) (r *rig, err error) {
 	}
 	// A turn may be drawn out by up to one round of compaction.
 	r.records = job.Records(max(o.Steps, o.WorkflowSteps, o.LongSteps, max(o.LargeEvents, o.SmallEvents)/eventsPerStep) + minLongSteps)
-	err = errors.Join(
-		os.WriteFile(filepath.Join(r.scratch, "records"), r.records, 0o600),
-		os.Mkdir(filepath.Join(r.scratch, workspace), 0o700),
-	)
+	err = os.WriteFile(filepath.Join(r.scratch, "records"), r.records, 0o600)
+	if err == nil {
+		r.workspace, err = os.MkdirTemp("", "perdure-bench-")
+	}
 	if err == nil {
 		err = r.startModel()
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(r.scratch))
+		return nil, errors.Join(err, r.removeFolders())
 	}
 	return r, nil
 }
@@ -130,7 +133,11 @@ func (r *rig) startModel() (err error) {
 }
 
 func (r *rig) close() error {
-	return errors.Join(r.tether.Close(), r.model.Wait(), os.RemoveAll(r.scratch))
+	return errors.Join(r.tether.Close(), r.model.Wait(), r.removeFolders())
+}
+
+func (r *rig) removeFolders() error {
+	return errors.Join(os.RemoveAll(r.scratch), os.RemoveAll(r.workspace))
 }
 
 func (r *rig) bin(name string) string { return filepath.Join(r.work, "bin", name) }
