@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perdure-dev/perdure/internal/base/stack"
 	"github.com/perdure-dev/perdure/internal/base/text"
 	"github.com/perdure-dev/perdure/internal/session/record"
 	"github.com/perdure-dev/perdure/model"
@@ -146,6 +147,7 @@ func (t *turn) supervise(ctx context.Context, j job, work func(context.Context, 
 	}
 	done := make(chan outcome, 1)
 	go func() {
+		stack.Grow()
 		out := outcome{err: errors.New("the tool exited without a result")}
 		defer func() {
 			if cause := recover(); cause != nil {

@@ -17,8 +17,14 @@ import (
 	"github.com/perdure-dev/perdure/tool"
 )
 
-// grace is how long a step gets to return after its context has ended.
-const grace = 10 * time.Second
+const (
+	// grace is how long a step gets to return after its context has ended.
+	grace = 10 * time.Second
+	// yieldEvery is a number of quick steps that fits in a time slice.
+	yieldEvery = 8
+)
+
+var errExited = fmt.Errorf("it ended its goroutine, so %w", ErrUnknownOutcome)
 
 // An attempt is one call of a step's function. Its context carries it.
 type attempt struct {
@@ -39,6 +45,12 @@ func (a attempt) make(ctx context.Context, work step.Work, o stepOptions, fn ste
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
+	}
+	// Goroutines that hand over to each other share one time slice. Without a new one
+	// now and then, the runtime takes a run of quick steps for a hog, preempts it every
+	// 10 ms, and then polls all through its syncs, which costs a tenth of a step's CPU.
+	if a.run.attempts.Add(1)%yieldEvery == 0 {
+		runtime.Gosched()
 	}
 	began := time.Now()
 	value, err := a.traced(ctx, fn)
@@ -88,13 +100,9 @@ func supervise(ctx context.Context, fn stepFunc) (json.RawMessage, error) {
 		value json.RawMessage
 		err   error
 	}
-	// Goroutines that hand over to each other share one time slice. Without a new one
-	// here, the runtime takes a run of quick steps for a hog, preempts it every 10 ms,
-	// and then polls all through its syncs, which costs a tenth of a step's CPU.
-	runtime.Gosched()
 	done := make(chan outcome, 1)
 	go func() {
-		out := outcome{err: fmt.Errorf("it ended its goroutine, so %w", ErrUnknownOutcome)}
+		out := outcome{err: errExited}
 		defer func() {
 			if cause := recover(); cause != nil {
 				out.err = fmt.Errorf("it panicked (%v), so %w", cause, ErrUnknownOutcome)

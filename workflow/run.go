@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/perdure-dev/perdure/internal/base/text"
 	"github.com/perdure-dev/perdure/internal/session/step"
@@ -28,6 +29,8 @@ type run struct {
 	turnCtx context.Context
 	// abandoning says that the function is called only to find its open agents.
 	abandoning bool
+	// attempts counts the calls of steps' functions.
+	attempts atomic.Int64
 
 	mu    sync.Mutex
 	names map[string]bool

@@ -40,6 +40,13 @@ func decode[T any](stored []byte) (T, error) {
 	if len(stored) == 0 || (string(stored) == "null" && !takesNull[T]()) {
 		return none, errors.New("there is no value")
 	}
+	if stored[0] == '"' {
+		// A string has no fields to lose, and a decoder would copy it several times.
+		if err := json.Unmarshal(stored, &value); err != nil {
+			return none, err
+		}
+		return value, nil
+	}
 	decoder := json.NewDecoder(bytes.NewReader(stored))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&value); err != nil {

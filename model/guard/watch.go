@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/perdure-dev/perdure/internal/base/awake"
+	"github.com/perdure-dev/perdure/internal/base/stack"
 	"github.com/perdure-dev/perdure/model"
 )
 
@@ -104,6 +105,7 @@ func watch(ctx context.Context, m model.Model, name string, req *model.Request, 
 }
 
 func pump(ctx context.Context, m model.Model, name string, req *model.Request, items chan<- item, done chan<- struct{}) {
+	stack.Grow()
 	put := func(it item) bool {
 		select {
 		case items <- it:
