@@ -86,7 +86,7 @@ func (a *App) noteKeptCaps(stored map[string]config.Flag) {
 		}
 	}
 	if kept != nil {
-		a.Warn("the turn keeps the " + strings.Join(kept, " and ") + " that it began with; give the flag again to change that")
+		a.Warn("the turn keeps the " + strings.Join(kept, " and ") + " stored with it; give the flag again to change that")
 	}
 }
 

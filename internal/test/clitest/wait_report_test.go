@@ -53,7 +53,7 @@ func TestAWaitingTurnIsUnfinishedAndSaysWhatItNeeds(t *testing.T) {
 	w := world(t, waitSettings, clitest.Call("ask_user", "question", "Colour?", "choices", []string{"red", "teal"}), clitest.Call("wait", "signal", "paid"), say("final"))
 	holds(t, &w.Run(3, "run", "-s", "order", "go").Err, "- teal")
 	holds(t, &w.Run(0, "sessions", "list", "--unfinished").Out, "order", "waiting")
-	w.Run(3, "answer", "order", "teal")
+	holds(t, &w.Run(3, "answer", "order", "teal").Err, "The agent waits for the signal paid")
 	holds(t, &w.Run(0, "signal", "order", "paidd").Err, "still waits for the signal paid")
 	w.Run(0, "signal", "order", "paid")
 	holds(t, &w.Run(0, "sessions", "list", "--unfinished").Err, "No session is unfinished")

@@ -170,7 +170,11 @@ func (p *program) stored(ticket runner.Ticket, out *printer, what string) error 
 
 // describePending says what a call waits for, and shows what a person needs to answer it.
 func describePending(a *app.App, call tool.Call) string {
-	heading := fmt.Sprintf("%s waits %s (call %s)", text.Printable(call.Name), termfmt.Awaited(call), text.Printable(call.Key))
+	who := text.Printable(call.Name)
+	if who == "wait" {
+		who = "The agent" // not "wait waits"
+	}
+	heading := fmt.Sprintf("%s waits %s (call %s)", who, termfmt.Awaited(call), text.Printable(call.Key))
 	switch call.Kind {
 	case tool.Timer, tool.Signal:
 		return heading + "."
