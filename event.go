@@ -1,15 +1,9 @@
 package perdure
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
 	"sync"
 	"time"
 
-	"github.com/perdure-dev/perdure/internal/session/fold"
-	"github.com/perdure-dev/perdure/internal/session/record"
-	"github.com/perdure-dev/perdure/journal"
 	"github.com/perdure-dev/perdure/model"
 	"github.com/perdure-dev/perdure/tool"
 )
@@ -124,117 +118,6 @@ type Event struct {
 	Until   time.Time   `json:"until,omitzero"`
 	Result  *Result     `json:"result,omitempty"`
 	Author  string      `json:"author,omitempty"`
-}
-
-// describe returns the public form of a stored event, if it has one, given the
-// calls that were open before it. The caller adds an ending's result.
-func describe(session string, e journal.Event, p record.Payload, calls []fold.Call) (Event, bool) {
-	event := Event{Seq: e.Seq, Kind: EventKind(e.Kind), Session: session, Time: e.Time, Text: e.Text}
-	callAt := func(i int) *tool.Call {
-		if i < 0 || i >= len(calls) {
-			return &tool.Call{Session: session}
-		}
-		return new(toolCall(session, calls[i]))
-	}
-	switch p := p.(type) {
-	case *record.TurnStarted:
-		event.Turn = p.Number
-		event.Source = p.Home.Model
-	case *record.TurnEnded:
-		event.Turn = p.Number
-	case *record.TurnResumed, *record.Suspended:
-	case *record.Steer:
-		event.Author = p.Author
-	case *record.Wait:
-		event.Call = &tool.Call{Key: p.Key, Name: p.Name, Session: session, Wait: p.For}
-		event.Until = p.For.Until
-	case *record.Answer:
-		event.Call = &tool.Call{Key: p.Call, Session: session}
-		event.Source = p.How
-		event.IsError = p.IsError
-		event.Author = p.Author
-		event.Time = cmp.Or(p.At, e.Time)
-	case *record.Signal:
-		event.Source = p.Name
-		event.Author = p.Author
-		event.Time = cmp.Or(p.At, e.Time)
-	case *record.Withdrawn:
-		event.Result = new(withdrawnResult(session, p.Key))
-	case *record.Reply:
-		event.Source = p.Model
-		event.Usage = p.Usage.Add(p.Extra)
-		event.Millis = p.Millis
-		for _, call := range fold.CallsOf(p) {
-			event.Calls = append(event.Calls, toolCall(session, call))
-		}
-	case *record.Nudge:
-		if p.Reason == record.NudgeSituation || p.Reason == record.NudgeRestored {
-			return event, false
-		}
-		event.Source = p.Reason
-		event.Usage = p.Usage
-	case *record.RestoreEnded:
-		event.Turn = p.From
-		event.Source = "undo"
-		if p.Redo {
-			event.Source = "redo"
-		}
-	case *record.GoalMet:
-		event.Usage = p.Usage
-	case *record.Try:
-		event.Kind = EventTryFailed
-		event.Source = p.Model
-		event.Next = p.Next
-		event.Error = modelFailure(&model.Error{Kind: p.Error, Message: p.Message})
-		if p.Next != "" {
-			event.Until = e.Time.Add(time.Duration(p.Millis) * time.Millisecond)
-		}
-		return event, p.Error != ""
-	case *record.Withheld:
-		event.Source = p.Model
-	case *record.Sleep:
-		event.Until = p.Until
-		event.Error = &Error{Kind: ErrorKind(p.Cause.Kind), Message: p.Cause.Message}
-	case *record.Decision:
-		event.Text = p.Reason
-		event.IsError = !p.Allow
-		event.Author = p.Author
-		event.Time = cmp.Or(p.At, e.Time)
-		for _, key := range p.Calls {
-			event.Calls = append(event.Calls, tool.Call{Key: key, Args: p.Args, Session: session})
-		}
-	case *record.ToolStarted:
-		if p.Args != nil && p.Index >= 0 && p.Index < len(calls) {
-			calls[p.Index].Edited = p.Args // for its result too
-		}
-		event.Call = callAt(p.Index)
-	case *record.ToolResult:
-		event.Call = callAt(p.Index)
-		event.IsError = p.IsError
-		event.Millis = p.Millis
-		event.Usage = p.Usage
-	case *record.Work:
-		return describeWork(event, p)
-	case *record.Handoff:
-		event.Source = p.Home.Agent
-		event.Next = p.Home.Model
-	case *record.Cleared:
-		event.Text = fmt.Sprintf("old tool results were cleared from the context (%d, about %d tokens); the history keeps them", len(p.Results), p.Tokens)
-	case *record.Compaction:
-		event.Source = p.Model
-		event.Usage = p.Usage
-	default:
-		return event, false
-	}
-	return event, true
-}
-
-func toolCall(session string, c fold.Call) tool.Call {
-	call := tool.Call{Key: c.Key, Name: c.Name, Args: json.RawMessage(c.Args), Session: session}
-	if c.Edited != nil {
-		call.Args = c.Edited
-	}
-	return call
 }
 
 // An emitter hands events to the caller one at a time. A nil one drops them.

@@ -1,5 +1,7 @@
 package record
 
+import "fmt"
+
 // ClearedKey is the key of every [Cleared], so that the last is found at once.
 const ClearedKey = "cleared"
 
@@ -14,3 +16,11 @@ type Cleared struct {
 
 // Kind implements [Payload].
 func (Cleared) Kind() string { return "cleared" }
+
+// String tells a person what happened.
+func (c Cleared) String() string {
+	if len(c.Results) == 1 {
+		return fmt.Sprintf("1 old tool result (about %d tokens) was cleared from the context; the history keeps it", c.Tokens)
+	}
+	return fmt.Sprintf("%d old tool results (about %d tokens) were cleared from the context; the history keeps them", len(c.Results), c.Tokens)
+}
