@@ -27,7 +27,7 @@ func covers(text string, said []string) bool {
 // Answer answers a question from the state, what has been discovered and the
 // rules. It returns "" when they hold no answer.
 func (g *Game) Answer(s *State, question string) string {
-	return scene{g.world, s}.answer(intent.Classify(question).Words)
+	return scene{g.world, s}.answer(intent.Classify(question).Words, g.seat)
 }
 
 // question takes no time. Put to someone who is being spoken to, it is conversation.
@@ -48,7 +48,7 @@ func (t *turn) question() {
 		}
 	}
 	t.because("A question changes nothing.")
-	if answer := t.answer(t.said); answer != "" {
+	if answer := t.answer(t.said, t.seat); answer != "" {
 		t.paragraphs = []string{answer}
 		return
 	}
@@ -59,7 +59,7 @@ func (t *turn) question() {
 	t.nudge()
 }
 
-func (v scene) answer(said []string) string {
+func (v scene) answer(said []string, seat string) string {
 	if price := v.aboutWares(said); price != "" {
 		return price
 	}
@@ -76,7 +76,7 @@ func (v scene) answer(said []string) string {
 		rule = ""
 	}
 	where := v.whereIs(words.Leftover(said), said)
-	return cmp.Or(v.aboutParty(said), v.aboutPeople(said), where, v.aboutScene(said), v.aboutSight(said), v.discoveries(said), rule, v.aboutHaving(said))
+	return cmp.Or(v.aboutParty(said, seat), v.aboutPeople(said), where, v.aboutScene(said), v.aboutSight(said), v.discoveries(said), rule, v.aboutHaving(said))
 }
 
 func (v scene) aboutWares(said []string) string {
@@ -142,10 +142,14 @@ func (v scene) whereIs(keys, said []string) string {
 	return "The way is " + words.List(legs, "and then") + "."
 }
 
-func (v scene) aboutParty(said []string) string {
+// aboutParty answers for the hero who is named, else for a seated player's own
+// if the question says "I", and else for all.
+func (v scene) aboutParty(said []string, seat string) string {
 	heroes := v.heroes()
 	if h := v.findHero(said); h != nil {
 		heroes = []*state.Hero{h}
+	} else if own := v.s.Hero(seat); own != nil && mentioned(said, "i my") && !mentioned(said, "party friend companion") {
+		heroes = []*state.Hero{own}
 	} else if _, other := v.whom(said); other && v.s.Combat == nil && !mentioned(said, "i my we our") {
 		return ""
 	}
@@ -174,7 +178,7 @@ func (v scene) aboutParty(said []string) string {
 	case has("inventory carrying pack backpack bag equipment gear") || len(words.Keys(strings.Join(said, " "))) == 0 && has("have"):
 		return v.inventoryText()
 	case has("stats sheet abilities class skills") || has("who") && has("am") || has("my") && has("name"):
-		return v.sheetText()
+		return v.sheetText(heroes)
 	}
 	if id := v.findItem(said, v.packIDs()); id != "" && mentioned(said, "have got many left my") {
 		return fmt.Sprintf("You have %s. %s", v.stack(id, v.s.Pack[id]), v.item(id).Describe())

@@ -22,7 +22,7 @@ type Command struct{ Name, Args, Help string }
 func Commands() []Command {
 	return []Command{
 		{"/hint", "", "what can be done here; type a hint's number to do it"},
-		{"/sheet", "", "the heroes' numbers"},
+		{"/sheet", "[NAME|all]", "the numbers of your heroes, or of one, or of all"},
 		{"/inventory", "", "what the party carries"},
 		{"/quests", "", "goals and discoveries"},
 		{"/map", "", "the places found"},
@@ -77,10 +77,12 @@ func CommandOf(input string) (name, arg string) {
 func (t *turn) command() {
 	name, arg := CommandOf(t.input)
 	views := map[string]func() string{
-		"/hint": func() string { return numbered(t.numberedHints()) }, "/sheet": t.sheetText, "/inventory": t.inventoryText,
+		"/hint": func() string { return numbered(t.numberedHints()) }, "/inventory": t.inventoryText,
 		"/quests": t.questsText, "/recap": t.recap, "/map": func() string { return t.chart().String() }, "/help": help,
 	}
 	switch name {
+	case "/sheet":
+		t.sheetCommand(arg)
 	case "/roll":
 		t.rollCommand(arg)
 	case "/rules":
@@ -112,6 +114,23 @@ func help() string {
 	lines := each(Commands(), func(c Command) string { return fmt.Sprintf("  %-23s %s", c.Name+" "+c.Args, c.Help) })
 	return "Say what you do, in your own words: \"search the desk\", \"ask her about the bell\".\n" +
 		"Questions are free, and take no time in the story.\n\n" + strings.Join(lines, "\n")
+}
+
+// sheetCommand shows the named hero. With no name it shows the player's own: one
+// at a seat, and otherwise the whole party.
+func (t *turn) sheetCommand(name string) {
+	if strings.EqualFold(name, "all") || (name == "" && t.seat == "") {
+		t.paragraphs = []string{t.sheetText(t.heroes())}
+		return
+	}
+	name = cmp.Or(name, t.seat)
+	hero := cmp.Or(t.s.Hero(name), t.findHero(words.Split(name)))
+	if hero == nil {
+		t.r.Success = false
+		t.say("%s is not in the party. /sheet all shows who is.", text.Line(name, 30))
+		return
+	}
+	t.paragraphs = []string{t.sheetText([]*state.Hero{hero})}
 }
 
 func (t *turn) rollCommand(arg string) {

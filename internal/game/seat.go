@@ -35,7 +35,7 @@ func (g *Game) Barred(s *State) string {
 func (t *turn) outOfTurn(why string) {
 	answer := ""
 	if t.r.Intent == intent.Question {
-		answer = t.answer(t.said)
+		answer = t.answer(t.said, t.seat)
 	}
 	t.r.Success = answer != ""
 	t.paragraphs = []string{cmp.Or(answer, why)}

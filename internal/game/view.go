@@ -173,8 +173,8 @@ func (v scene) progress() string {
 	return fmt.Sprintf("%d experience", v.s.XP)
 }
 
-func (v scene) sheetText() string {
-	return strings.Join(each(v.heroes(), func(h *state.Hero) string { return v.sheet(h).String() }), "\n\n") + "\n\n" + v.progress() + "."
+func (v scene) sheetText(heroes []*state.Hero) string {
+	return strings.Join(each(heroes, func(h *state.Hero) string { return v.sheet(h).String() }), "\n\n") + "\n\n" + v.progress() + "."
 }
 
 func (v scene) stacks() []Stack {
