@@ -12,7 +12,9 @@ import (
 
 	"github.com/perdure-dev/perdure"
 	"github.com/perdure-dev/perdure/internal/base/estimate"
+	"github.com/perdure-dev/perdure/internal/session/archive"
 	"github.com/perdure-dev/perdure/internal/session/fold"
+	"github.com/perdure-dev/perdure/journal"
 	"github.com/perdure-dev/perdure/model"
 	"github.com/perdure-dev/perdure/model/modeltest"
 	"github.com/perdure-dev/perdure/tool"
@@ -161,6 +163,41 @@ func TestAClearedResultComesBackWholeInAFork(t *testing.T) {
 	messages := r.lastRequest().Messages
 	fetched := messages[len(messages)-1]
 	same(t, []any{fetched.Text, fetched.Images}, []any{first.Text, first.Images})
+}
+
+func TestAnImportGoesOnWithTheSameResultsCleared(t *testing.T) {
+	r := pageJob(t, 200_000, 45, 8192)
+	r.run("go")
+	var file strings.Builder
+	must(t, archive.Export(t.Context(), r.Store, "s", &file))
+	history := r.history()
+	r.run("fetch")
+	want := r.lastRequest()
+
+	r.Agent = r.Clone()
+	r.Store = journal.NewMemory()
+	_, err := archive.Import(t.Context(), r.Store, strings.NewReader(file.String()), "")
+	must(t, err)
+	same(t, r.eventsOf(perdure.EventCleared), 1)
+	same(t, r.history(), history)
+	r.run("fetch")
+	got := r.lastRequest()
+	same(t, []any{texts(got), got.Tools}, []any{texts(want), want.Tools})
+	same(t, got.Messages[len(got.Messages)-1].Text, page("1", 8192))
+}
+
+func TestSearchingTheHistoryDoesNotFindItsOwnResults(t *testing.T) {
+	r := pageJob(t, 200_000, 45, 8192)
+	r.run("go")
+	r.run("fetch")
+	search := modeltest.Call("search_history", `{"query": "page1"}`)
+	r.play(modeltest.New(search, search, modeltest.Call("search_history", `{}`), say("final")))
+	r.run("search")
+	results := texts(r.lastRequest(), model.RoleTool)
+	results = results[len(results)-3:]
+	same(t, []any{strings.Count(results[0], "\n"), results[1]}, []any{1, results[0]})
+	holds(t, results[0], "page1 lorem")
+	holds(t, results[2], "give a query")
 }
 
 func TestACrashOrARewindAtABatchChangesNoRequest(t *testing.T) {

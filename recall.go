@@ -2,6 +2,7 @@ package perdure
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,10 @@ const (
 	historyTool  = "search_history"
 	historyHits  = 8
 	historyBytes = 16 << 10 // of one message that is no tool's result
+	// historyCandidates leaves room for the hits that only repeat others.
+	historyCandidates = 8 * historyHits
+	// hitPrefix begins each line of a search's result.
+	hitPrefix = "[id "
 
 	historyDescription = "Search this session's whole history, compacted parts included."
 )
@@ -36,6 +41,9 @@ func (t *turn) offerHistory() (offered model.Tool, added bool) {
 	search := func(ctx context.Context, q historyQuery) (tool.Result, error) {
 		if q.ID > 0 {
 			return readHistory(ctx, t.store, t.id, q.ID)
+		}
+		if strings.TrimSpace(q.Query) == "" {
+			return tool.Result{}, errors.New("give a query to search for, or the id of a message or cleared result")
 		}
 		found, err := searchHistory(ctx, t.store, t.id, q.Query)
 		return tool.Result{Text: found}, err
@@ -66,7 +74,7 @@ func (t *turn) canRecall() bool {
 func readHistory(ctx context.Context, store journal.Store, session string, seq int64) (tool.Result, error) {
 	e, found, err := fold.First(ctx, store, session, fold.At(seq))
 	if err != nil || !found {
-		return tool.Result{Text: "There is no such message."}, err
+		return tool.Result{Text: "There is no such message. Search with a query to find its id."}, err
 	}
 	p, err := record.Decode(e)
 	stored, isResult := p.(*record.ToolResult)
@@ -80,14 +88,24 @@ func readHistory(ctx context.Context, store journal.Store, session string, seq i
 	return result, nil
 }
 
+// searchHistory lists the messages that hold all the words. The tool's own results
+// are in the history too, and would crowd the rest out, so earlier lists of hits
+// are skipped and a text that was fetched back is listed once.
 func searchHistory(ctx context.Context, store journal.Store, session, query string) (string, error) {
-	hits, err := store.Search(ctx, journal.Search{Words: query, Session: session, Limit: historyHits})
-	if err != nil || len(hits) == 0 {
+	hits, err := store.Search(ctx, journal.Search{Words: query, Session: session, Limit: historyCandidates})
+	var found strings.Builder
+	listed := map[string]bool{}
+	for _, hit := range hits {
+		e := hit.Event
+		isList := EventKind(e.Kind) == EventToolResult && strings.HasPrefix(e.Text, hitPrefix)
+		if isList || listed[e.Text] || len(listed) == historyHits {
+			continue
+		}
+		listed[e.Text] = true
+		fmt.Fprintf(&found, "%s%d, %s] %s\n", hitPrefix, e.Seq, e.Kind, text.Around(e.Text, query, 400))
+	}
+	if len(listed) == 0 {
 		return "Nothing holds all of these words. Try fewer.", err
 	}
-	var found strings.Builder
-	for _, hit := range hits {
-		fmt.Fprintf(&found, "[id %d, %s] %s\n", hit.Event.Seq, hit.Event.Kind, text.Around(hit.Event.Text, query, 400))
-	}
-	return found.String(), nil
+	return found.String(), err
 }

@@ -83,18 +83,31 @@ func Line(s string, width int) string {
 }
 
 // Around returns one line of s, of at most width runes, that shows the first
-// place where a word of the query occurs.
+// place where the query occurs, or else where its rarest word does.
 func Around(s, query string, width int) string {
-	lower, first := strings.ToLower(s), -1
-	for _, word := range strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if i := strings.Index(lower, word); i >= 0 && (first < 0 || i < first) {
-			first = i
-		}
-	}
+	first := bestMatch(strings.ToLower(s), strings.ToLower(strings.TrimSpace(query)))
 	// Lowering can change a text's length a little, which only shifts the excerpt.
 	start := min(first, len(s)) - width/4
 	if start <= 0 {
 		return Line(s, width)
 	}
 	return "…" + Line(Tail(s, len(s)-start), width-1)
+}
+
+// bestMatch returns the index for [Around], or -1. A common word such as "the"
+// occurs near the start of any text, and says nothing of where the rest is.
+func bestMatch(s, query string) int {
+	best := strings.Index(s, query)
+	if best >= 0 {
+		return best
+	}
+	fewest := 0
+	for _, word := range strings.FieldsFunc(query, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		count := strings.Count(s, word)
+		if count > 0 && (best < 0 || count < fewest) {
+			best = strings.Index(s, word)
+			fewest = count
+		}
+	}
+	return best
 }

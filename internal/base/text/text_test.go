@@ -70,3 +70,12 @@ func TestAroundShowsTheMatch(t *testing.T) {
 		t.Fatalf("got %q", got)
 	}
 }
+
+func TestAroundPassesOverCommonWords(t *testing.T) {
+	s := "heron " + strings.Repeat("the reeds ", 100) + "the heron flew " + strings.Repeat("the reeds ", 100) + "the osprey"
+	for query, want := range map[string]string{"The Heron": "the heron flew", "osprey, the": "the osprey", "the absent osprey": "the osprey"} {
+		if got := Around(s, query, 40); !strings.Contains(got, want) {
+			t.Errorf("%q shows %q", query, got)
+		}
+	}
+}
