@@ -73,6 +73,23 @@ var scenarios = []scenario{
 	}},
 }
 
+// purposes has, by a scenario's name, the event that it is there to put faults around.
+var purposes = map[string]perdure.EventKind{"agent": perdure.EventCompaction, "clearing": perdure.EventCleared}
+
+// auditPurpose fails a scenario that a change of sizes or thresholds has left testing nothing.
+func (w *world) auditPurpose(ctx context.Context, s scenario) {
+	kind, has := purposes[s.name]
+	if !has {
+		return
+	}
+	for e := range perdure.Events(ctx, w.store, session, 0) {
+		if e.Kind == kind {
+			return
+		}
+	}
+	w.t.Errorf("the program %q stored no %s event", s.name, kind)
+}
+
 func approve(_ context.Context, call tool.Call, _ tool.Spec) error {
 	if call.Name == "ask" {
 		return perdure.ErrWaiting

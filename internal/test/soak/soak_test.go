@@ -29,6 +29,7 @@ func play(t *testing.T, s scenario, faults []fault, leave bool) (struck bool) {
 		struck = len(faults) == 0
 		w.audit(t.Context())
 		w.auditAnswers(t.Context())
+		w.auditPurpose(t.Context(), s)
 	})
 	return struck
 }
