@@ -19,6 +19,8 @@ const (
 	// Outage lasts from a model call that fails for a passing reason until the next reply, or the turn's end.
 	Outage
 	Compaction
+	// Clearing is a batch of old tool results leaving the context.
+	Clearing
 )
 
 // An Incident is something that befell a turn, and that its messages do not show.
@@ -28,6 +30,8 @@ type Incident struct {
 	// Tries counts an outage's failed calls, and Cause is the first one's error.
 	Tries int
 	Cause string
+	// Batch is what a clearing took out.
+	Batch record.Cleared
 }
 
 const causeWidth = 200
@@ -89,6 +93,8 @@ func (w *watcher) apply(e journal.Event, p record.Payload) {
 	case *record.Compaction:
 		w.endOutage(e.Time)
 		w.found(Incident{Kind: Compaction, Start: e.Time, End: e.Time})
+	case *record.Cleared:
+		w.found(Incident{Kind: Clearing, Start: e.Time, End: e.Time, Batch: *p})
 	}
 	w.at = e.Time
 }

@@ -36,6 +36,8 @@ type Recap struct {
 	OutageMillis int64  `json:"outage_ms"`
 	OutageCause  string `json:"outage_cause,omitempty"`
 	Compactions  int    `json:"compactions"`
+	// ClearedResults counts the old tool results that were cleared from the context.
+	ClearedResults int `json:"cleared_results"`
 
 	Subagents       int `json:"subagents"`
 	SubagentsFailed int `json:"subagents_failed"`
@@ -138,6 +140,7 @@ func (r *reader) noteIncident(i Incident) {
 	if i.Kind == Compaction {
 		r.recap.Compactions++
 	}
+	r.recap.ClearedResults += len(i.Batch.Results)
 }
 
 func (r *reader) sumOutages() {

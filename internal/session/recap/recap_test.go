@@ -60,7 +60,7 @@ func TestANightsWork(t *testing.T) {
 	root.add(2, "denied", shell("rm -r /"), failure)
 	root.add(3, "no rule\nexit status 2", shell("make"), record.ToolStarted{Args: []byte(`{"command": "make all"}`)}, failure)
 	root.add(60, "", record.Signal{}, record.TurnResumed{}, down)
-	root.add(65, "", record.Compaction{}, record.Suspended{})
+	root.add(65, "", record.Cleared{Results: []int64{4, 6}}, record.Compaction{}, record.Suspended{})
 	root.add(120, "", record.TurnResumed{})
 	root.add(130, "", record.Reply{Calls: []record.Call{{}}}, record.ToolStarted{}, record.ToolResult{Usage: usage}, record.TurnEnded{})
 	root.add(200, "", record.TurnStarted{})
@@ -91,7 +91,7 @@ func TestANightsWork(t *testing.T) {
 		},
 		Crashes: 3, LastCrash: minute(601),
 		Outages: 2, OutageMillis: (5 + 6) * 60_000, OutageCause: "p:m: busy",
-		Compactions: 1, Subagents: 2, SubagentsFailed: 1,
+		Compactions: 1, ClearedResults: 2, Subagents: 2, SubagentsFailed: 1,
 		WorkingMillis: (3 + 5 + 10 + 1) * 60_000,
 		Usage:         spend.AmountOf(usage),
 		Models:        []spend.Share{{Model: "p:sub", Amount: spend.AmountOf(usage)}},

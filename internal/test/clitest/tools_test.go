@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/perdure-dev/perdure/internal/test/clitest"
@@ -75,4 +76,19 @@ func TestWebSearchGoesToTheServiceThatIsSet(t *testing.T) {
 	w := world(t, fmt.Sprintf("web: {search: searxng, search_url: %q}", service.URL), call("web_search", "query", "ospreys"), say("done"))
 	w.Run(0, "run", "go")
 	holds(t, w.Requests()[1].Texts("tool"), "All about ospreys")
+}
+
+func TestShowAndReportTellOfClearedResults(t *testing.T) {
+	t.Parallel()
+	w := clitest.New(t, clitest.ServeFunc(t, func(n int, _ clitest.Request) clitest.Reply {
+		if n < 18 {
+			return call("read_file", "path", "long", "offset", n+1)
+		}
+		return say("done")
+	}), "")
+	w.Write(filepath.Join(w.Work, "long"), strings.Repeat(strings.Repeat("lorem ", 20)+"\n", 250))
+	run := w.Run(0, "run", "-s", "s", "go")
+	holds(t, &run.Err, "8 old tool results (about ")
+	holds(t, &w.Run(0, "sessions", "show", "s").Out, "8 results cleared", "tokens) were cleared from the context")
+	holds(t, &w.Run(0, "report", "s").Out, "8 results cleared")
 }

@@ -13,8 +13,10 @@ import (
 // countIncidents sums them up in a few words, or returns "" if there are none.
 func countIncidents(incidents []recap.Incident) string {
 	counts := map[recap.IncidentKind]int{}
+	cleared := 0
 	for _, i := range incidents {
 		counts[i.Kind]++
+		cleared += len(i.Batch.Results)
 	}
 	var parts []string
 	if n := counts[recap.Crash]; n > 0 {
@@ -25,6 +27,9 @@ func countIncidents(incidents []recap.Incident) string {
 	}
 	if n := counts[recap.Compaction]; n > 0 {
 		parts = append(parts, termfmt.Count(n, "compaction"))
+	}
+	if cleared > 0 {
+		parts = append(parts, termfmt.Count(cleared, "result")+" cleared")
 	}
 	return strings.Join(parts, ", ")
 }
@@ -46,6 +51,8 @@ func describeIncident(i recap.Incident) string {
 		return "the process crashed or was killed, and the turn stood still for " + lasted
 	case recap.Outage:
 		return fmt.Sprintf("an outage of %s, with %s: %s", lasted, termfmt.Count(i.Tries, "failed call"), i.Cause)
+	case recap.Clearing:
+		return i.Batch.String()
 	default:
 		return "the context was compacted"
 	}

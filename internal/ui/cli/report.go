@@ -179,6 +179,9 @@ func workOf(r sessions.Report) string {
 	if r.SubagentsFailed > 0 {
 		line += fmt.Sprintf(" (%d failed)", r.SubagentsFailed)
 	}
+	if r.ClearedResults > 0 {
+		line += ", " + termfmt.Count(r.ClearedResults, "result") + " cleared"
+	}
 	return line
 }
 

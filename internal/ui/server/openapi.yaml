@@ -1143,8 +1143,8 @@ components:
     Report:
       type: object
       required: [session_id, title, status, text, error, pending, live, workspace, created, updated, turns, queued, steps, tool_calls,
-        commands, command_failures, failed_commands, crashes, outages, outage_ms, compactions, subagents, subagents_failed,
-        working_ms, usage, models, files, pruned_turns]
+        commands, command_failures, failed_commands, crashes, outages, outage_ms, compactions, cleared_results, subagents,
+        subagents_failed, working_ms, usage, models, files, pruned_turns]
       properties:
         session_id: {type: string}
         title: {type: string}
@@ -1184,6 +1184,7 @@ components:
         outage_ms: {type: integer}
         outage_cause: {type: string, description: That of the last outage.}
         compactions: {type: integer}
+        cleared_results: {type: integer, description: Old tool results that were cleared from the context.}
         subagents: {type: integer}
         subagents_failed: {type: integer}
         working_ms: {type: integer, description: The time for which a process had a turn in hand.}

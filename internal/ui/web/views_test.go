@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -151,4 +152,18 @@ func TestTheChosenThemeIsKept(t *testing.T) {
 	s.do(chromedp.Reload())
 	s.sees("#theme", "Dark")
 	s.until("%s !== %q", background, light)
+}
+
+func TestTheChatAndTheTimelineMarkClearedResults(t *testing.T) {
+	var replies []clitest.Reply
+	for line := range 18 {
+		replies = append(replies, call("read_file", "path", "long", "offset", line+1))
+	}
+	s := visit(t, append(replies, say("Read."))...)
+	s.Write(filepath.Join(s.Work, "long"), strings.Repeat(strings.Repeat("lorem ", 20)+"\n", 250))
+	s.say("Read")
+	s.sees("#state", "Completed")
+	s.sees(".notice", "were cleared from the context")
+	s.press("#tab-timeline")
+	s.sees(".spans", "Results cleared")
 }

@@ -203,6 +203,8 @@ function markOf({ type, source = "", text = "", is_error: refused, calls = [] })
       return { name: "Nudge", note: nudges[source] ?? source };
     case "handoff":
       return { name: "Handoff", note: visible(source) };
+    case "cleared":
+      return { name: "Results cleared", note };
     case "steer":
       return { name: "Steering", note };
     case "answer":
