@@ -167,7 +167,7 @@ func (t *turn) runVerifier(ctx context.Context) verdict {
 	if !found {
 		return verdict{met: true}
 	}
-	t.out.send(Event{Kind: EventProgress, Session: t.id, Source: "check", Text: j.call.Name + " " + text.Line(string(j.call.Args), 100)})
+	t.out.send(Event{Kind: EventProgress, Session: t.id, Source: "check", Text: text.Call(j.call.Name, j.call.Args, 100)})
 	result, err := t.supervise(tool.WithCall(t.withTurn(ctx), j.call), j, verify)
 	if err == nil {
 		return verdict{met: true}

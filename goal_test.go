@@ -44,6 +44,22 @@ func TestUntilGoesOnUntilTheCheckPasses(t *testing.T) {
 	same(t, r.history(), []string{"go", "done?", "", "marked a", "done"})
 }
 
+func TestUntilShowsItsCommand(t *testing.T) {
+	r := newRig(t, say("done"))
+	r.Verifiers = []tool.Tool{tool.Func("shell", "", func(context.Context, struct {
+		Command string `json:"command"`
+	}) (string, error) {
+		return "ok", nil
+	})}
+	var shown []string
+	r.run("go", perdure.WithUntil("shell", map[string]string{"command": "make test"}), perdure.WithEvents(func(e perdure.Event) {
+		if e.Kind == perdure.EventProgress {
+			shown = append(shown, e.Text)
+		}
+	}))
+	same(t, shown, []string{"shell make test"})
+}
+
 func TestUntilHoldsInAnotherProcessAndForOneTurn(t *testing.T) {
 	r := newRig(t, say("done?"), say("now?"), call("mark", "a"), say("done"), say("next"))
 	r.Limits.Steps = 1

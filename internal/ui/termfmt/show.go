@@ -3,7 +3,6 @@
 package termfmt
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,22 +16,7 @@ import (
 )
 
 // Call is a tool call in one line: its name and the argument that says most.
-func Call(call tool.Call, width int) string {
-	var args map[string]any
-	subject := string(call.Args)
-	if json.Unmarshal(call.Args, &args) == nil {
-		for _, name := range []string{"command", "pattern", "path", "url", "task", "query", "question", "signal", "name"} {
-			if value, ok := args[name].(string); ok && value != "" {
-				subject = value
-				break
-			}
-		}
-	}
-	if subject == "{}" {
-		subject = ""
-	}
-	return text.Line(call.Name+" "+subject, width)
-}
+func Call(call tool.Call, width int) string { return text.Call(call.Name, call.Args, width) }
 
 // Outcome is a tool's result in one line.
 func Outcome(e perdure.Event, width int) string {
