@@ -113,10 +113,7 @@ func labels(cfg *config.Config, flags map[string]config.Flag, p Profile) map[str
 }
 
 func (a *App) build(ctx context.Context, cfg *config.Config, flags map[string]config.Flag, p Profile) (*perdure.Agent, error) {
-	named, err := namedAgent(cfg, p.Agent)
-	if err != nil {
-		return nil, err
-	}
+	var err error
 	if p.Workspace, err = folder(p.Workspace); err != nil {
 		return nil, err
 	}
@@ -136,6 +133,10 @@ func (a *App) build(ctx context.Context, cfg *config.Config, flags map[string]co
 		// A tenant writes what its folder holds, so a project's set-up there is not read.
 		cfg, err = a.settingsFor(p.tenant, cfg, p.Agent)
 	}
+	if err != nil {
+		return nil, err
+	}
+	named, err := namedAgent(cfg, p.Agent)
 	if err != nil {
 		return nil, err
 	}
@@ -172,6 +173,8 @@ func (a *App) blank(cfg *config.Config, p Profile) *perdure.Agent {
 	}
 }
 
+// namedAgent looks an agent up. Its error names the settings' file and every agent,
+// so for a tenant [App.CheckTenantAgent] comes first.
 func namedAgent(cfg *config.Config, name string) (config.NamedAgent, error) {
 	named, found := cfg.Agents[name]
 	if name != "" && !found {

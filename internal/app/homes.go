@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"strings"
@@ -34,16 +35,20 @@ func (h homes) KeepsModel(last, named string) bool {
 
 func (h homes) Complete(ctx context.Context, home perdure.Home) (perdure.Home, error) {
 	a := h.app
-	named, err := namedAgent(a.Config, home.Agent)
-	if err != nil {
-		return home, err
-	}
+	var err error
 	p := h.profile
 	caller := tenant.From(ctx)
 	if caller == nil {
 		p.setUp, err = a.setUpOf(cmp.Or(home.Workspace, "."))
 	} else {
 		err = a.admitTenant(ctx, caller, home.Agent)
+	}
+	if err != nil {
+		return home, err
+	}
+	named, err := namedAgent(a.Config, home.Agent)
+	if err != nil && h.serves() {
+		return home, fmt.Errorf("%w, as of the server's start", err)
 	}
 	if err != nil {
 		return home, err

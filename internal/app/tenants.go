@@ -40,6 +40,9 @@ func (a *App) CheckTenantAgent(t *tenant.Tenant, agent string) error {
 	if !slices.Contains(withHandoffs(a.Config, t.AgentNames()...), agent) {
 		return tenant.Forbid("the session's agent, %q, is none of its agents: name one of %q", agent, t.AgentNames())
 	}
+	if _, found := a.Config.Agents[agent]; agent != "" && !found {
+		return tenant.Forbid("the server has no agent %q; the operator must have it in the settings, and then restart the server", agent)
+	}
 	if t.Shell {
 		return nil
 	}
