@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,11 +20,14 @@ func TestOneListOfAllThatWaits(t *testing.T) {
 		shell("echo yes > shipped"), call("ask_user", "question", "Which port?"), call("wait", "signal", "paid"),
 		say("Shipped."), say("Noted."), say("Paid.")), "agent: {wait: true, ask_user: true}\n").signIn()
 	s.turn("a", "", "Ship it")
-	s.turn("b", "", "Set it up")
+	s.Run(0, "tokens", "add", "acme", "--allow-shell")
+	prefix := regexp.MustCompile(`acme~\w+~`).FindString(s.Run(0, "tokens", "list", "--json").Out.String())
+	s.turn(prefix+"b", "", "Set it up")
 	s.turn("c", "", "Await the money")
 	s.press("#to-waiting")
 	s.sees(".count", "2")
-	s.sees(".waiting", "Ship it", "echo yes", "Set it up", "Which port?")
+	s.sees(".waiting", "Ship it", "echo yes", "acme · Set it up", "Which port?")
+	s.sees("nav .title", "acme · Set it up")
 	s.counts(".waiting", 2)
 	s.fits()
 

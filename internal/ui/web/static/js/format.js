@@ -67,6 +67,16 @@ export function joined(...parts) {
 }
 
 /**
+ * A session's name in a list. A tenant writes its own titles, so only the id says whose it is.
+ * @param {string} id
+ * @param {string | undefined} title
+ */
+export function listed(id, title) {
+  const tenant = /^([a-z0-9][a-z0-9_-]*)~[a-z0-9]{10}~/.exec(id)?.[1];
+  return title ? joined(tenant, title) : id;
+}
+
+/**
  * @param {number} n
  * @param {string} noun
  */

@@ -2,7 +2,7 @@
 
 import { getPages, messageOf } from "./api.js";
 import { arrange, fill, h, setText } from "./dom.js";
-import { ago } from "./format.js";
+import { ago, listed } from "./format.js";
 import { href } from "./route.js";
 import { WaitCards } from "./waits.js";
 import { Watched } from "./watched.js";
@@ -75,7 +75,7 @@ function sessionCard(id, answered) {
     node: h("article", { class: "waiting" }, h("header", {}, h("h2", {}, title), since), cards.node),
     /** @param {Waiting} item */
     show(item) {
-      setText(title, item.title || id);
+      setText(title, listed(id, item.title));
       setText(since, ago(item.since));
       cards.draw(item.calls);
     },

@@ -2,7 +2,7 @@
 
 import { getPages, messageOf } from "./api.js";
 import { arrange, h, setText } from "./dom.js";
-import { ago, joined } from "./format.js";
+import { ago, joined, listed } from "./format.js";
 import { attempt } from "./notify.js";
 import { href } from "./route.js";
 import { Search } from "./search.js";
@@ -97,7 +97,7 @@ function rowView(id) {
     show(row) {
       // Campaigns share their adventure's title, and "completed" would seem to say that one is over.
       const { campaign } = row;
-      setText(title, campaign ? id : row.title || id);
+      setText(title, campaign ? id : listed(id, row.title));
       setText(about, campaign ? joined(row.title, campaign.party.join(", ")) : "");
       setText(place, campaign ? joined(campaign.ending ? "Ended" : `Turn ${campaign.turn}`, campaign.ending ?? campaign.location) : "");
       place.hidden = !campaign || row.status !== "completed";
