@@ -27,6 +27,20 @@ const (
 // when the session is not in the state that they answer.
 var ErrNothingToDo = errors.New("there is nothing to answer")
 
+// A rewordedError is one of the errors that callers test for, in words that fit its case better.
+type rewordedError struct {
+	kind    error
+	message string
+}
+
+func reword(kind error, format string, args ...any) error {
+	return rewordedError{kind, fmt.Sprintf(format, args...)}
+}
+
+func (r rewordedError) Error() string { return r.message }
+
+func (r rewordedError) Unwrap() error { return r.kind }
+
 // Submit stores a prompt without running it, and returns its turn's key. Any
 // process may call it at any time. Prompts run in order, under [Agent.Drain] or
 // whoever holds the session next; [Lookup] tells how one stands. A key that the
@@ -90,7 +104,7 @@ func postCancel(ctx context.Context, store journal.Store, session string, hold b
 		return err
 	}
 	if !state.Turn.Open() {
-		return fmt.Errorf("%w: the last turn of session %q is %s", ErrNothingToDo, root, state.Turn.Status)
+		return reword(ErrNothingToDo, "there is nothing to cancel: the last turn of session %q is %s", root, state.Turn.Status)
 	}
 	return post(ctx, store, root, "cancel:"+newKey(), "", record.Cancel{Turn: state.Turn.Number, Hold: hold})
 }

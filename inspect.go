@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/perdure-dev/perdure/internal/session/fold"
@@ -117,7 +116,7 @@ func Lookup(ctx context.Context, store journal.Store, session, key string) (Resu
 		result.Key = cmp.Or(answeredTurn(in, key), key)
 		return result, nil
 	}
-	return Result{}, fmt.Errorf("%w: session %q has no turn with the key %q", journal.ErrNotFound, session, key)
+	return Result{}, reword(journal.ErrNotFound, "session %q has no turn with the key %q", session, key)
 }
 
 // storedResult reads the last that the journal says of a turn.

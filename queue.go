@@ -2,7 +2,6 @@ package perdure
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/perdure-dev/perdure/internal/session/fold"
@@ -55,7 +54,7 @@ func Withdraw(ctx context.Context, store journal.Store, session, key string) err
 			return err
 		}
 		if result.Status != Running && result.Status != Waiting {
-			return fmt.Errorf("%w: the turn %q is not queued, as it is %s", ErrNothingToDo, key, result.Status)
+			return reword(ErrNothingToDo, "there is nothing to withdraw: the turn %q is not queued, as it is %s", key, result.Status)
 		}
 	}
 	return post(ctx, store, session, "withdraw:"+key, "", record.Withdrawn{Key: key})

@@ -118,7 +118,7 @@ func schemaFor[T any]() (json.RawMessage, error) {
 func resolveSchema(raw json.RawMessage) (*jsonschema.Resolved, error) {
 	var schema jsonschema.Schema
 	if err := json.Unmarshal(raw, &schema); err != nil {
-		return nil, fmt.Errorf("the answer's schema is not a JSON Schema: %w", err)
+		return nil, fmt.Errorf("the answer's schema is not a JSON Schema: %w", schemaMistake(err))
 	}
 	schema.Schema = "" // the drafts differ in nothing that providers support
 	resolved, err := schema.Resolve(nil)
@@ -126,6 +126,19 @@ func resolveSchema(raw json.RawMessage) (*jsonschema.Resolved, error) {
 		return nil, fmt.Errorf("the answer's schema cannot be used: %w", err)
 	}
 	return resolved, nil
+}
+
+// schemaMistake words an error of decoding a schema without the decoder's Go types.
+func schemaMistake(err error) error {
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
+	}
+	if wrong.Field == "" {
+		return fmt.Errorf(`it has a JSON %s where an object such as {"type": "string"} belongs`, wrong.Value)
+	}
+	keyword := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+	return fmt.Errorf("a JSON %s does not belong under %q", wrong.Value, keyword)
 }
 
 // satisfies says why an answer does not fit a schema, or returns nil.

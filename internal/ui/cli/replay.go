@@ -76,7 +76,7 @@ func printReplay(w io.Writer, replay perdure.Replay) error {
 	case replay.Result.Error != nil:
 		out.WriteString("The replay failed before its end.\n")
 	case replay.PartedAt == 0:
-		out.WriteString("The runs do not part.\n")
+		out.WriteString("The runs do not diverge.\n")
 	default:
 		fmt.Fprintf(&out, "The runs diverge at step %d.\n", replay.PartedAt)
 	}

@@ -1122,7 +1122,7 @@ components:
         steps: {type: integer}
         usage: {$ref: "#/components/schemas/Usage"}
         tool_calls_executed: {type: integer}
-        resumed: {type: boolean}
+        resumed: {type: boolean, description: "The turn had begun before this request, or before this run of it. That need not mean a crash."}
         error: {oneOf: [{$ref: "#/components/schemas/Error"}, {type: "null"}]}
         warnings: {type: array, items: {type: string}, description: "What the answer had to do without, such as a team's member that failed."}
         pending: {type: array, items: {$ref: "#/components/schemas/Call"}}

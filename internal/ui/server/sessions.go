@@ -2,12 +2,15 @@ package server
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"mime"
 	"net/http"
 	"strings"
 
 	"github.com/perdure-dev/perdure"
 	"github.com/perdure-dev/perdure/internal/app/sessions"
+	"github.com/perdure-dev/perdure/journal"
 )
 
 func (s *Server) mustExist(r *http.Request) error {
@@ -20,6 +23,11 @@ func (s *Server) remove(w http.ResponseWriter, r *http.Request) error {
 		err = s.runner.Delete(r.Context(), r.PathValue("id"))
 	} else {
 		err = s.app.DeleteKeepingSpend(r.Context(), s.runner, r.PathValue("id"))
+	}
+	if errors.Is(err, journal.ErrBusy) {
+		busy := problemOf(err)
+		busy.Message = fmt.Sprintf("a turn of session %q is running: cancel it or wait for its end, and then delete the session", r.PathValue("id"))
+		return busy
 	}
 	if err != nil {
 		return err

@@ -201,7 +201,9 @@ func TestTheCommandLineSharesTheHome(t *testing.T) {
 
 	r.start(server.Options{})
 	key := r.post("held", "from the server")
-	same(t, "deleting a held session", r.expect(409, "DELETE /v1/sessions/held", nil).get("error.kind"), "session_busy")
+	busy := r.expect(409, "DELETE /v1/sessions/held", nil)
+	same(t, "deleting a held session", busy.get("error.kind"), "session_busy")
+	same(t, "the way out is named", strings.Contains(busy.get("error.message"), "cancel it"), true)
 	close(gate)
 	runs.Wait()
 	same(t, "the answer", r.result("held", key).get("text"), "re: from the server")

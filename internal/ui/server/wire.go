@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -165,6 +166,9 @@ func readJSON(w http.ResponseWriter, r *http.Request, into any, strict bool) err
 		return refuse(http.StatusBadRequest, "%q cannot be a JSON %s: give %s", jsonPath(wrong.Field), wrong.Value, jsonKind(wrong.Type))
 	} else if ok {
 		err = errors.New("it is a JSON " + wrong.Value)
+	}
+	if _, ok := errors.AsType[base64.CorruptInputError](err); ok {
+		return refuse(http.StatusBadRequest, `an image's "data" is not base64: give it in the standard alphabet with padding, and with no "data:" before it`)
 	}
 	cause := text.Line(strings.TrimPrefix(err.Error(), "json: "), 200)
 	if strings.HasPrefix(cause, "unknown field") { // the decoder has no type for this error
