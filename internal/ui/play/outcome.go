@@ -3,6 +3,7 @@ package play
 import (
 	"strings"
 
+	"github.com/perdure-dev/perdure/internal/base/text"
 	"github.com/perdure-dev/perdure/internal/game/dice"
 	"github.com/perdure-dev/perdure/internal/game/intent"
 	"github.com/perdure-dev/perdure/internal/game/master"
@@ -14,6 +15,16 @@ func shownRolls(r master.Report) []dice.Roll {
 		return nil
 	}
 	return r.Rolls
+}
+
+// inLines is the whole of a turn as plain text: its dice, its telling, its changes and what follows them.
+func inLines(r master.Report) string {
+	var rolls strings.Builder
+	for _, roll := range shownRolls(r) {
+		rolls.WriteString("[" + roll.String() + "]\n")
+	}
+	paragraphs := append([]string{r.Told() + ledger(r, "\n[", "]")}, afterwords(r)...)
+	return text.Printable(rolls.String() + strings.Join(paragraphs, "\n\n"))
 }
 
 // ledger lists what a turn changed, if a model told it: the written text gives

@@ -80,11 +80,7 @@ func (s *Sitting) Plain(ctx context.Context, in *Lines, out io.Writer, person bo
 		if !person {
 			fmt.Fprintf(out, "> %s\n", text.Line(input, 500))
 		}
-		for _, roll := range shownRolls(r) {
-			fmt.Fprintf(out, "[%s]\n", text.Printable(roll.String()))
-		}
-		paragraphs := append([]string{r.Told() + ledger(r, "\n[", "]")}, afterwords(r)...)
-		_, err = fmt.Fprintf(out, "%s\n\n", text.Printable(strings.Join(paragraphs, "\n\n")))
+		_, err = fmt.Fprintf(out, "%s\n\n", inLines(r))
 		return err
 	})
 }
@@ -117,7 +113,7 @@ func (s *Sitting) open(ctx context.Context, onEvent func(perdure.Event)) (string
 	}
 	recap, err := s.Master.Recap(ctx, s.Campaign)
 	if finished {
-		recap += "\n\n" + text.Printable(last.Narrative)
+		recap += "\n\n" + inLines(last)
 	}
 	return recap, err
 }

@@ -111,6 +111,34 @@ func TestComingBackFinishesTheTurnThatWasLeft(t *testing.T) {
 	}
 }
 
+func TestAFinishedTurnShowsItsDiceChangesAndWhispers(t *testing.T) {
+	const ruling = `{"steps":[{"kind":"check","on_success":[{"change_type":"gold","value":"3"},{"change_type":"whisper","value":"One is forged."}]},
+		{"kind":"check","check":"athletics","dc":10}]}`
+	ctx, leave := context.WithCancelCause(t.Context())
+	ruled := false
+	s := sit(t, modeltest.Func(func(call context.Context, req *model.Request) (*model.Reply, error) {
+		if !ruled {
+			ruled = true
+			return modeltest.Say(ruling)(call, req)
+		}
+		if ctx.Err() == nil {
+			leave(tool.ErrSuspended)
+			return modeltest.Hang()(call, req)
+		}
+		return modeltest.Say("You heave at the trough.")(call, req)
+	}))
+	if _, err := s.play(ctx, "I search the trough and tip it over", nil); err == nil {
+		t.Fatal("the turn was not cut short")
+	}
+	s.Opening = ""
+	opening, err := s.open(t.Context(), nil)
+	for _, want := range []string{"Athletics: 1d20", "You heave at the trough.", "gains 3 gold", "knows: One is forged."} {
+		if err != nil || !strings.Contains(opening, want) {
+			t.Errorf("got %v, and no %q in:\n%s", err, want, opening)
+		}
+	}
+}
+
 func TestTheScreenRecapsWhileItFinishesATurn(t *testing.T) {
 	ctx, leave := context.WithCancelCause(t.Context())
 	s := sit(t, modeltest.Func(func(call context.Context, req *model.Request) (*model.Reply, error) {
