@@ -1,6 +1,7 @@
 package game
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,11 +32,34 @@ func (v scene) exportHero(name string) (string, error) {
 			gear.remove(id)
 		}
 	}
+	v.rearm(h, gear)
 	out := Character{Name: h.Name, Class: h.Class, XP: v.s.XP, Scores: &h.Scores, Skills: h.Skills, Gear: gear}.YAML()
 	if len(stay) > 0 {
 		out += "# These belong to the story, and stay in it: " + strings.Join(strings.Fields(strings.Join(stay, ", ")), " ") + "\n"
 	}
 	return out, nil
+}
+
+// rearm replaces what a hero used and must leave in the story with the dearest
+// thing of its kind in their share of the pack, so that they do not arrive bare.
+func (v scene) rearm(h *state.Hero, g *Gear) {
+	replace := func(used string, slot *string, fits func(srd.Item) bool) {
+		if used == "" || *slot != "" {
+			return
+		}
+		spares := filter(slices.Sorted(maps.Keys(g.Pack)), func(id string) bool { return fits(v.item(id)) })
+		if len(spares) == 0 {
+			return
+		}
+		*slot = slices.MaxFunc(spares, func(a, b string) int { return cmp.Compare(v.item(a).Cost, v.item(b).Cost) })
+		g.Pack[*slot]--
+		if g.Pack[*slot] == 0 {
+			delete(g.Pack, *slot)
+		}
+	}
+	replace(h.Armor, &g.Armor, func(it srd.Item) bool { return it.Kind == srd.Armor && it.Weight <= h.Calling().Armor })
+	replace(h.Shield, &g.Shield, func(it srd.Item) bool { return it.Kind == srd.Shield })
+	replace(h.Weapon, &g.Weapon, func(it srd.Item) bool { return it.Kind == srd.Weapon && (!it.TwoHands || g.Shield == "") })
 }
 
 // heroNamed finds the one hero whom a name, a part of it or a class means. It never guesses.

@@ -55,6 +55,17 @@ func TestAPartysSharesAddUpAndTheStoryKeepsItsOwn(t *testing.T) {
 	}
 }
 
+func TestAHeroWhoLeavesTheStorysWeaponTakesUpAnother(t *testing.T) {
+	tb := sit(t, adventure.Bundled(), Setup{})
+	tb.s.Pack["wardens-blade"] = 1
+	tb.s.Pack["greatsword"] = 1 // dearer, but the shield needs a hand
+	tb.s.Party[0].Weapon = "wardens-blade"
+	gear := parseHero(t, tb.do("/hero").Text).Gear
+	if gear.Weapon != "longsword" || gear.Shield != "shield" || gear.Pack["longsword"] != 0 || gear.Pack["greatsword"] != 1 {
+		t.Errorf("got %+v", gear)
+	}
+}
+
 func TestHeroFilesAsPeopleWriteThem(t *testing.T) {
 	loose := "\uFEFFName: Korga  the Red\r\nCLASS: Barbarian\r\n\r\nXP: 2700\r\nScores: {STR: 18, Dex: 12, con: 16, int: 9, wis: 10, cha: 13}\r\n" +
 		"skills: Survival, Animal Handling\r\nweapon: Battle Axe\r\narmor: none\r\nshield: yes\r\npack: [Potion of Healing, rope, potion_of_healing]\r\ngold: '40'\r\n"
