@@ -98,6 +98,27 @@ func (c *Character) Answer(reply string) error {
 		c.Name = name
 		return nil
 	}
+	both := filter(strings.Split(strings.ReplaceAll(reply, " and ", ","), ","), func(part string) bool { return strings.TrimSpace(part) != "" })
+	if c.Second != "" && len(c.Skills) == 0 && len(both) == chosenSkills {
+		return c.answerSkills(q, both)
+	}
+	return c.pick(q, reply)
+}
+
+// answerSkills takes both skills from one reply, as in "insight and persuasion", or neither.
+func (c *Character) answerSkills(q Question, replies []string) error {
+	chosen := *c
+	for _, reply := range replies {
+		if err := chosen.pick(q, reply); err != nil {
+			return err
+		}
+	}
+	c.Skills = slices.Compact(chosen.Skills)
+	return nil
+}
+
+// pick takes the option that a reply names.
+func (c *Character) pick(q Question, reply string) error {
 	n, err := strconv.Atoi(cmp.Or(strings.TrimSpace(reply), "1"))
 	if err != nil {
 		best, _ := words.Best(q.Options, func(o Option) int { return words.Score(words.Split(text.Head(reply, 200)), o.Label) })

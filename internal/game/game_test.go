@@ -285,6 +285,21 @@ func TestGuidedCreation(t *testing.T) {
 	}
 }
 
+func TestOneReplyMayNameBothSkills(t *testing.T) {
+	for reply, want := range map[string]string{
+		"insight and sleight of hand": "insight sleight-of-hand",
+		"3, 1":                        "investigation stealth",
+		"stealth and stealth":         "stealth",
+		"insight,":                    "insight",
+		"insight and cooking":         "",
+	} {
+		c := Character{Name: "Nim", Class: "rogue", Second: "wisdom"}
+		if err := c.Answer(reply); strings.Join(c.Skills, " ") != want || (err != nil) != (want == "") {
+			t.Errorf("%q gave %v and %v, want %q", reply, c.Skills, err, want)
+		}
+	}
+}
+
 func TestTheMapShowsOnlyWhatWasFound(t *testing.T) {
 	tb := sit(t, adventure.Bundled(), Setup{})
 	if got := tb.do("/map").Text; !strings.Contains(got, "(Reeve's Hall)------*Lowmere Green*-------(Dry Heron)") || strings.Contains(got, "Crypt") {
