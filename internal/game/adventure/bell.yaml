@@ -646,7 +646,7 @@ places:
     details:
       - {words: [headstones, graves, stones], when: not confessed, text: "No stone here is dated the year of the flood. Someone has lately dug nineteen neat graves, and they are empty."}
     exits:
-      - {to: nave, way: north, words: [door, inside], when: [wardens, door-open], locked: "The chapel door is locked, and nobody reaches it while the dead hold the path."}
+      - {to: nave, way: north, words: [door, inside], when: [wardens, door-open], locked: "The chapel door is locked, and the only path to it runs between the graves."}
       - {to: street, way: south}
     fights:
       - id: wardens
@@ -783,6 +783,7 @@ places:
     notes:
       - {when: [not find-wren, not over], text: "A little girl in a yellow nightshirt stands asleep at the very edge, with both hands on the rope."}
       - {when: [crane-comes, not over], text: "Slow steps are climbing the stair behind you, and stopping often."}
+      - {when: [crane-comes, wants-names, not vigil-roll, not over], text: "The reeve will need the names from the crypt before he can face her."}
     details:
       - {words: [girl, child, wren], when: not over, text: "Her feet are black with mud. She is a very long way up for someone of nine."}
       - {words: [bell, rope, clapper], when: not bell-broken, text: "The bronze is worn thin where the clapper strikes. The rope is worn in two places, the width of a girl's hands."}
