@@ -28,15 +28,19 @@ Give names exactly as the scene does, untranslated.
 - answer: text, which answers the player's question from what the party knows. No time passes.
 - buy, sell: target, the trader; name, the item; count. give: target, a person; name, an item or "gold"; count.
   For a haggled price or goods that are not listed, use a talk step with gold and item_add changes.
+  Give no step for one hero handing something to another: they share one pack, and gold stays in its purse.
 - take, drop, equip, unequip: name, the item. use: name, the item; target, who drinks a potion.
 - attack: target, a foe or a person; name, a weapon, "unarmed", or "" for the one in hand. shove, grapple: target.
 - spell: name; target, only one, as the game picks any others; count, a higher slot's level.
   For a spell that has no numbers, or is cast at a thing, text says what it does.
-- feature: name, as on the sheet; target; count, the points of Lay On Hands. stabilize: target, a dying hero. rest: name, "short" or "long".
+- feature: name; target; count, the points of Lay On Hands. The name is Second Wind, Lay On Hands, Bardic Inspiration, Rage, Action Surge,
+  Sacred Weapon, Reckless Attack or Turn Undead: any other feature applies by itself, and takes no step.
+- stabilize: target, a dying hero. rest: name, "short" or "long".
 - parley: talk foes out of fighting; check is persuasion, deception or intimidation, and the game sets the dc. flee, hide, dodge.
 - surrender: the party gives up. Foes who can reason take half its gold and send it back, or to a place change of yours. Others fight on.
-In a fight a hero has one action a turn. Give steps for other heroes only if the player does. Each hero's are played on that hero's turn,
-even if another hero has failed.
+In a fight a hero has one action a turn, which ends it. So put a bonus action (a potion, Second Wind, Lay On Hands, Healing Word, a rogue's
+hiding) before the action, in whatever order the player named them. Give steps for other heroes only if the player does. Each hero's are
+played on that hero's turn, even if another hero has failed.
 
 Only talk, check, look, use and such a spell take a check of yours: a skill, only if the deed is risky and failure would matter, with a
 dc of 10 (easy), 15 (hard) or 20 (very hard). Then text and on_success are what follows a success, and fail_text and on_failure a failure.

@@ -192,10 +192,14 @@ func (t *turn) playSteps(steps []Step, was scene) (left []Step, err error) {
 	}
 	fighting := t.s.Combat != nil
 	acted := words.Set{} // heroes whose turn in the fight is over
+	arrival := was       // the party's place as it was before any step was played in it
 	for i, planned := range steps {
+		if t.s.Location != arrival.s.Location {
+			arrival = scene{t.World, t.s.Clone()}
+		}
 		step := planned
-		playable := true
-		if fighting {
+		playable := !t.closedSince(planned, arrival)
+		if fighting && playable {
 			step, playable = t.overtaken(planned, was)
 		}
 		if !playable {

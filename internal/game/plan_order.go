@@ -90,6 +90,13 @@ func (v scene) overtaken(step Step, was scene) (Step, bool) {
 	return step, !slices.ContainsFunc(slices.Concat(step.OnSuccess, step.OnFailure), func(e Effect) bool { return e.acts() && fell(e.Target) })
 }
 
+// closedSince reports whether a step is a written choice that was open, and that
+// the steps before it have closed. The model could not know, so that is no error.
+func (v scene) closedSince(step Step, was scene) bool {
+	is := func(o offer) bool { return words.ID(o.Do) == words.ID(cmp.Or(step.Name, step.Target)) }
+	return step.Kind == "choice" && slices.ContainsFunc(was.offers(), is) && !slices.ContainsFunc(v.written(), is)
+}
+
 // isBlow reports whether the rules would play the step as well on one foe as on another.
 func (s Step) isBlow() bool {
 	return slices.Contains([]string{"attack", "shove", "grapple", "spell", "feature"}, s.Kind)

@@ -73,6 +73,32 @@ func TestWhatIsNotDoneIsNamedInPlainWords(t *testing.T) {
 	}
 }
 
+func TestAChoiceThatAnEarlierStepClosedIsPassedOver(t *testing.T) {
+	tb := sit(t, adventure.Bundled(), Setup{})
+	r := tb.rule(`{"kind":"move","target":"The Dry Heron"}`, `{"kind":"choice","name":"Buy Tam a drink"}`,
+		`{"kind":"choice","name":"Ask Tam about the flood"}`, `{"kind":"buy","name":"rope"}`)
+	if tb.s.Pack["rope"] != 1 || !strings.Contains(r.Prompt, `Not done: trying "Ask Tam about the flood".`) {
+		t.Errorf("got %s", marshal(t, r))
+	}
+}
+
+func TestTheModelIsToldWhatTakesNoStep(t *testing.T) {
+	tb := sit(t, adventure.Bundled(), Setup{Party: pair()})
+	for _, p := range powers() {
+		if name := tb.g.world.Rules.Topics[p.id].Name; !strings.Contains(Instructions, name) {
+			t.Errorf("the instructions leave out %s", name)
+		}
+	}
+	for step, want := range map[string]string{
+		`{"kind":"feature","actor":"Pip","name":"Sneak Attack"}`:                  "applies by itself",
+		`{"kind":"give","actor":"Brakka","target":"Pip","name":"gold","count":5}`: "cannot hand each other gold",
+	} {
+		if _, err := tb.g.ReadPlan(tb.s, "", step); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", step, err, want)
+		}
+	}
+}
+
 func TestAStuntCanOpenAFight(t *testing.T) {
 	felled := 0
 	for seed := range int64(6) {

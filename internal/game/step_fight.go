@@ -184,7 +184,8 @@ func (t *turn) featureStep(step Step, h *state.Hero) error {
 	}
 	t.aim(intent.Use, "use", step.Name, target, step.weapon)
 	if !t.useFeature() {
-		return errors.New("the name must be a feature on the actor's sheet that is used as an action")
+		usable := each(powers(), func(p power) string { return t.Rules.Topics[p.id].Name })
+		return errors.New("the name must be a feature of the actor's among " + words.List(usable, "and") + ": any other applies by itself, so leave it out")
 	}
 	return nil
 }

@@ -66,6 +66,9 @@ func (t *turn) sellStep(step Step, _ *state.Hero) error {
 
 func (t *turn) giveStep(step Step, _ *state.Hero) error {
 	p, found := t.personNamed(step.Target)
+	if !found && !isEveryone(step.Target) && t.heroCalled(step.Target) != nil {
+		return tableError("heroes share one pack, and cannot hand each other gold")
+	}
 	if !found {
 		return errors.New("the target must be a person who is here")
 	}
