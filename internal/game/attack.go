@@ -177,7 +177,6 @@ func (t *turn) foeTurn(f *state.Foe) {
 		return
 	}
 	t.rule("enemies' turns")
-	dodged := false
 	for _, a := range t.Rules.Creatures[f.Creature].Attacks {
 		heroes := t.standingHeroes()
 		if len(heroes) == 0 {
@@ -185,11 +184,11 @@ func (t *turn) foeTurn(f *state.Foe) {
 		}
 		// Foes spread their blows by a fixed rota, which needs no die.
 		h := heroes[(t.s.Combat.Round+t.s.Combat.Turn)%len(heroes)]
-		dodged = t.foeAttack(f, h, a, !dodged && hasFeature(h, "uncanny-dodge")) || dodged
+		t.foeAttack(f, h, a)
 	}
 }
 
-func (t *turn) foeAttack(f *state.Foe, h *state.Hero, a srd.Attack, halved bool) bool {
+func (t *turn) foeAttack(f *state.Foe, h *state.Hero, a srd.Attack) {
 	if t.s.Settings.Difficulty == "hard" {
 		a.Bonus += 2
 	}
@@ -197,11 +196,12 @@ func (t *turn) foeAttack(f *state.Foe, h *state.Hero, a srd.Attack, halved bool)
 	t.cure(f.ID, "mocked")
 	if !hit {
 		t.tell(h, t.vary("{you} duck{s} %s's %s.", "{you} turn{s} aside %s's %s.", "%s misses {you} with the %s."), f.Name, a.Name)
-		return false
+		return
 	}
 	damage := t.damageRoll(expr(a.Damage), critical, a.Name+" damage")
-	if halved {
+	if hasFeature(h, "uncanny-dodge") && !h.Has("reacted") && !helpless(&h.Body) {
 		t.rule("uncanny dodge")
+		t.afflict(h.Name, "reacted", 1)
 		damage = t.halve(damage, "Uncanny Dodge")
 	}
 	if h.Has("raging") && slices.Contains([]string{"bludgeoning", "piercing", "slashing"}, a.Type) {
@@ -218,5 +218,4 @@ func (t *turn) foeAttack(f *state.Foe, h *state.Hero, a srd.Attack, halved bool)
 		t.afflict(h.Name, a.Inflicts, 1)
 		t.tell(h, "{you} {are} %s.", a.Inflicts)
 	}
-	return true
 }

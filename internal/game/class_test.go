@@ -156,6 +156,35 @@ func TestTheBard(t *testing.T) {
 }
 
 // Each hint of each class must do something, and leave a state that is the fold of its changes.
+func TestUncannyDodgeHalvesOneHitARound(t *testing.T) {
+	tb := bout(t, 5, "tough, tough, tough, tough, tough", "rogue")
+	roundsOfSeveralHits := 0
+	for range 12 {
+		tb.s.Party[0].HP = tb.s.Party[0].MaxHP
+		hits := filter(tb.do("dodge").Rolls, func(r dice.Roll) bool { return strings.Contains(r.Label, "damage") })
+		halved := filter(hits, func(r dice.Roll) bool { return strings.Contains(r.Label, "Uncanny Dodge") })
+		if len(halved) != min(len(hits), 1) {
+			t.Fatalf("%d of these are halved: %v", len(halved), hits)
+		}
+		if len(hits) > 1 {
+			roundsOfSeveralHits++
+		}
+	}
+	if roundsOfSeveralHits == 0 {
+		t.Error("no round had two hits")
+	}
+}
+
+func TestPrayerOfHealingAddsNoModifier(t *testing.T) {
+	for spell, want := range map[string]string{"Prayer of Healing": "2d8", "Cure Wounds": "2d8+2"} {
+		tb := sit(t, arena(t, 5, "tough"), Setup{Party: []Character{{Class: "paladin"}}})
+		tb.s.Party[0].HP = 1
+		if rolls := tb.do("cast " + spell).Rolls; len(rolls) != 1 || rolls[0].Notation != want {
+			t.Errorf("%s rolled %v, want %s", spell, rolls, want)
+		}
+	}
+}
+
 func TestEveryClassFightsByHints(t *testing.T) {
 	for _, class := range srd.ClassNames()[4:] {
 		for level := 1; level <= srd.MaxLevel; level++ {

@@ -195,7 +195,7 @@ func (t *turn) bodyEffect(e Effect) error {
 	case e.Type == state.HP:
 		return t.hpEffect(target, e)
 	case e.Type == state.ConditionRemove:
-		return t.try(target, e.Type, condition, "", name+" is no longer "+condition+".")
+		return t.try(target, e.Type, condition, "", name+" is no longer "+conditionText(condition)+".")
 	case !slices.Contains(append(srd.Afflictions(), "hidden"), condition):
 		return errors.New("the condition must be " + words.List(srd.Afflictions(), "or"))
 	}

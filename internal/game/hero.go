@@ -121,16 +121,27 @@ func (t *turn) check(h *state.Hero, test string, dc, help int) bool {
 	return t.judge(dc, r.Total >= dc)
 }
 
+// conditionText is a condition as it reads after "is".
+func conditionText(condition string) string {
+	switch condition {
+	case "mage-armor":
+		return "under Mage Armor"
+	case "reacted":
+		return "out of reactions"
+	}
+	return condition
+}
+
 func (t *turn) afflict(target, condition string, rounds int) {
 	if b := t.s.Body(target); b.HP > 0 {
-		t.do(target, state.ConditionAdd, state.Condition{Name: condition, Rounds: rounds}, b.Name+" is "+condition)
+		t.do(target, state.ConditionAdd, state.Condition{Name: condition, Rounds: rounds}, b.Name+" is "+conditionText(condition))
 	}
 }
 
 func (t *turn) cure(target string, conditions ...string) {
 	for _, c := range conditions {
 		if b := t.s.Body(target); b.Has(c) {
-			t.do(target, state.ConditionRemove, c, b.Name+" is no longer "+c)
+			t.do(target, state.ConditionRemove, c, b.Name+" is no longer "+conditionText(c))
 		}
 	}
 }

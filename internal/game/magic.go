@@ -258,7 +258,10 @@ func (t *turn) help(h *state.Hero, s srd.Spell, slot int) {
 		t.do(dead.Name, state.Revive, true, dead.Name+" returns to life")
 		t.say("%s draws a breath.", dead.Name)
 	case s.Heal != "":
-		e := potency(h, s, s.Heal, slot).Plus(h.Scores.Mod(h.Calling().Casting))
+		e := potency(h, s, s.Heal, slot)
+		if words.ID(s.Name) != "prayer-of-healing" { // the one that heals by its dice alone
+			e = e.Plus(h.Scores.Mod(h.Calling().Casting))
+		}
 		if hasFeature(h, "disciple-of-life") {
 			e = e.Plus(2 + slot)
 		}

@@ -97,7 +97,7 @@ spells:
   - {name: Shatter, level: 2, save: constitution, half: true, damage: 3d8, upcast: 1d8, type: thunder, targets: 3, text: "Up to three foes take 3d8 thunder damage, or half on a Constitution save."}
   - {name: Hold Person, level: 2, save: wisdom, condition: paralyzed, rounds: 2, only: humanoid, text: "A humanoid makes a Wisdom save or is paralyzed for two rounds."}
   - {name: Invisibility, level: 2, condition: invisible, rounds: 20, text: "One hero is unseen for twenty rounds, or until they attack."}
-  - {name: Prayer of Healing, level: 2, heal: 2d8, upcast: 1d8, targets: 5, text: "Up to five heroes regain 2d8 hit points plus the caster's modifier."}
+  - {name: Prayer of Healing, level: 2, heal: 2d8, upcast: 1d8, targets: 5, text: "Up to five heroes regain 2d8 hit points."}
   - {name: Fireball, level: 3, save: dexterity, half: true, damage: 8d6, upcast: 1d6, type: fire, targets: 8, text: "Every foe takes 8d6 fire damage, or half on a Dexterity save."}
   - {name: Lightning Bolt, level: 3, save: dexterity, half: true, damage: 8d6, upcast: 1d6, type: lightning, targets: 3, text: "Up to three foes in a line take 8d6 lightning damage, or half on a Dexterity save."}
   - {name: Mass Healing Word, level: 3, heal: 2d4, upcast: 1d4, targets: 6, bonus: true, text: "Every hero regains 2d4 hit points plus the caster's modifier. It does not cost the turn."}
@@ -268,7 +268,7 @@ topics:
   - name: Steady Aim
     text: "From level 3, a rogue who has not used the turn's bonus action attacks with advantage."
   - name: Uncanny Dodge
-    text: "At level 5, a rogue halves the damage of the first hit of each foe's turn."
+    text: "At level 5, once a round, a rogue halves the damage of the first hit that they take."
   - name: Turn Undead
     words: channel divinity
     text: "Twice between rests, a cleric of level 2 makes each undead foe pass a Wisdom save or cower for three rounds, or until hurt."
