@@ -81,12 +81,15 @@ func (t *turn) goThrough(strict bool) bool {
 	if far, n := t.farPlace(); t.guess.Act == intent.Go && n > score && far != e.To {
 		return t.goFar()
 	}
-	if score == 0 && !strict {
+	unnamed := score == 0
+	if unnamed && !strict {
 		e, score = words.Best(exits, t.looseExitScore)
 	}
 	switch {
 	case score == 0:
 		return false
+	case unnamed && t.guess.Act == intent.Flee && len(t.threats()) == 0 && t.foesWaitAt(e.To):
+		t.refuse("Nothing is after you here, and the way back leads to the foes. %s", t.waysOut())
 	case !t.passable(e):
 		t.refuse("%s", e.Locked)
 	default:
@@ -94,6 +97,12 @@ func (t *turn) goThrough(strict bool) bool {
 		t.travel(e.To)
 	}
 	return true
+}
+
+func (v scene) foesWaitAt(id string) bool {
+	there := *v.s
+	there.Location = id
+	return len(scene{v.World, &there}.threats()) > 0
 }
 
 // askWhichWay asks when "go on to" names a place that lies behind the party, and

@@ -331,6 +331,21 @@ func TestSmallTalkIsNotMistaken(t *testing.T) {
 	}
 }
 
+func TestRunningOnDoesNotLeadBackToTheFoes(t *testing.T) {
+	tb := sit(t, arena(t, 1, "pell"), Setup{Seed: 4, Party: []Character{{Class: "cleric"}}, Settings: Settings{Difficulty: "story"}})
+	tb.do("north")
+	for tb.s.Combat != nil {
+		tb.do("run away")
+	}
+	if r := tb.do("run away"); tb.s.Location != "gate" {
+		t.Errorf("got %s", r.Text)
+	}
+	tb.expect("talk to the old woman", "nobody like that")
+	if sheet := tb.do("/sheet").Text; strings.Contains(sheet, "Features") {
+		t.Errorf("a cleric with no features has the sheet\n%s", sheet)
+	}
+}
+
 func TestPlainAnswersFitWhatWasAsked(t *testing.T) {
 	tb := sit(t, adventure.Bundled(), Setup{Seed: 1})
 	tb.expect("take the shoes", "not yours to take")

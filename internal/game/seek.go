@@ -83,7 +83,7 @@ func (t *turn) seek(clause intent.Step) bool {
 	}
 	named := directed && mentioned([]string{t.guess.Verb}, "talk speak chat")
 	if named || (t.guess.Verb == "ask" && object[0] == "the" && slices.Contains(object, "about")) {
-		t.refuse("There is no %s here to speak to.", quoted(keys[:1]))
+		t.refuse("There is nobody like that here to speak to.")
 		return true
 	}
 	return false

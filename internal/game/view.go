@@ -158,8 +158,10 @@ func (s Sheet) String() string {
 	scores := each(srd.Abilities(), func(a string) string {
 		return fmt.Sprintf("%s %d (%+d)", strings.ToUpper(a[:3]), s.Scores[slices.Index(srd.Abilities(), a)], s.Scores.Mod(a))
 	})
-	out := fmt.Sprintf("%s\n  %s\n  Attack: %s\n  Skills: %s\n  Features: %s",
-		s.summary(), strings.Join(scores, "  "), s.Attack, strings.Join(s.Skills, ", "), strings.Join(s.Features, ", "))
+	out := fmt.Sprintf("%s\n  %s\n  Attack: %s\n  Skills: %s", s.summary(), strings.Join(scores, "  "), s.Attack, strings.Join(s.Skills, ", "))
+	if len(s.Features) > 0 {
+		out += "\n  Features: " + strings.Join(s.Features, ", ")
+	}
 	if magic := s.magic(); magic != "" {
 		out += "\n  Spells: " + magic
 	}
