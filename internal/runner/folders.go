@@ -56,21 +56,21 @@ func (f Folders) noteFallback(home *perdure.Home) {
 	}
 }
 
-// open returns the folder in which a turn works. One that has started never
-// moves to an unrelated folder, since its calls were made for the files that it saw.
-func (f Folders) open(session string, home perdure.Home, started bool) (string, error) {
+// open returns the folder in which a turn works. A bound one never moves to an
+// unrelated folder: one that has started, say, made its calls for the files that it saw.
+func (f Folders) open(session string, home perdure.Home, bound bool) (string, error) {
 	if f.isTenants(session) {
 		return f.own(session), os.MkdirAll(f.own(session), 0o700)
 	}
 	if f.isIsolated(home.Workspace) {
 		own := f.own(session)
 		// Format 1 left the folder under its old name when a session was renamed.
-		if started && !isFolder(own) && filepath.Dir(home.Workspace) == f.Isolated && isFolder(home.Workspace) {
+		if bound && !isFolder(own) && filepath.Dir(home.Workspace) == f.Isolated && isFolder(home.Workspace) {
 			return home.Workspace, nil
 		}
 		return own, os.MkdirAll(own, 0o700)
 	}
-	if started {
+	if bound {
 		return home.Workspace, nil
 	}
 	for _, folder := range []string{home.Workspace, home.Labels[labelFallback], f.Default} {

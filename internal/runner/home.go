@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/perdure-dev/perdure"
+	"github.com/perdure-dev/perdure/internal/session/schedule"
 )
 
 // Homes stands between a turn's stored home and the settings.
@@ -85,8 +86,10 @@ func (r *Runner) nextHome(ctx context.Context, v view, c Choice) (perdure.Home, 
 func (r *Runner) restore(ctx context.Context, session string, home perdure.Home) (*perdure.Agent, error) {
 	u := r.runOf(ctx)
 	turn, _ := perdure.TurnFrom(ctx)
+	// Nobody is there to see where a firing works, and its consent was given for its own folder.
+	_, isFiring := schedule.NameOf(turn.Key)
 	var err error
-	if home.Workspace, err = r.cfg.Folders.open(session, home, turn.Number > 0); err != nil {
+	if home.Workspace, err = r.cfg.Folders.open(session, home, turn.Number > 0 || isFiring); err != nil {
 		return nil, err
 	}
 	for _, o := range u.observations {

@@ -4,6 +4,7 @@ package clitest_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -43,12 +44,30 @@ func TestAServerFiresAScheduleWithItsFolderAndFlags(t *testing.T) {
 	holds(t, &w.Run(0, "schedule", "add", "later", "--every", "1h", "go").Err, "no server is running")
 }
 
+func TestAFiringWhoseFolderIsGoneDoesNotRunInTheServers(t *testing.T) {
+	w := world(t, "", shell("echo here > ran"), say("final"))
+	w.Run(0, "schedule", "add", "tidy", "--at", "+0.5", "--yes", "-s", "s", "go")
+	same(t, os.Rename(w.Work, w.Work+"-moved"), nil)
+	serveElsewhere(t, w)
+	w.Until("the turn's end", func() bool {
+		list := w.Command("schedule", "list", "--json")
+		list.Dir = w.Home
+		last := clitest.JSON[[]runner.ScheduleInfo](list.Exits(0))[0].Last
+		return last != nil && last.Status != "running"
+	})
+	same(t, os.Rename(w.Work+"-moved", w.Work), nil)
+	same(t, len(w.Requests()), 0)
+	holds(t, &w.Run(0, "report", "s").Out, "failed (setup)")
+	w.Run(0, "resume", "s")
+	same(t, w.Read("ran"), "here\n")
+}
+
 func TestScheduleCommands(t *testing.T) {
 	w := world(t, "", say("mine"), say("ran"), say("next"))
 	w.Run(0, "run", "-s", "mine", "go")
 	add := w.Run(0, "schedule", "add", "digest", "--cron", "30 8 * * mon", "--tz", "Asia/Tokyo", "sum up")
 	same(t, strings.Count(fmt.Sprint(&add.Out), " 08:30 JST\n"), 3)
-	holds(t, &w.Run(2, "schedule", "add", "digest", "--every", "1h", "go").Err, "already")
+	holds(t, &w.Run(2, "schedule", "add", "digest", "--every", "1h", "go").Err, "already", "--replace")
 	holds(t, &w.Run(2, "schedule", "add", "bad", "--cron", "61 * * * *", "go").Err, "maximum (59)")
 	holds(t, &w.Run(2, "schedule", "add", "bad", "--every", "1h", "--agent", "nobody", "go").Err, "no agent")
 	same(t, strings.Contains(fmt.Sprint(&w.Run(0, "sessions", "list", "--all").Out), "digest"), false)

@@ -102,6 +102,9 @@ func (p *program) addSchedule(cmd *cobra.Command, args []string, f scheduleFlags
 	}
 	s.Prompt.Choice = choice(cmd, f.agent)
 	info, err := a.AddSchedule(ctx, s, f.yes)
+	if errors.Is(err, journal.ErrExists) {
+		return fmt.Errorf("there is a schedule %q already: add --replace to change it, or choose another name", s.Name)
+	}
 	if err != nil {
 		return scheduleFailure(err)
 	}
