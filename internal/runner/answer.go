@@ -65,7 +65,10 @@ func (r *Runner) SteerOpenTurn(ctx context.Context, session, message string, opt
 	case !v.exists():
 		return Ticket{}, notFound(session)
 	case !v.state.Turn.Open() && !v.work.Runs():
-		return Ticket{}, fmt.Errorf("%w: the last turn of session %q is %s; start another, or resume it", perdure.ErrNothingToDo, session, v.status())
+		return Ticket{}, nothingToSteer{session, v.status()}
+	}
+	if err := r.mayRunHere(v); err != nil {
+		return Ticket{}, invalid(fmt.Errorf("%w; it reads no message, so send it a signal or an answer", err))
 	}
 	opts = append(opts, perdure.WithHome(v.newestHome()))
 	if err := r.agent.Steer(ctx, v.session, message, opts...); err != nil {
@@ -73,6 +76,18 @@ func (r *Runner) SteerOpenTurn(ctx context.Context, session, message string, opt
 	}
 	return r.wakeWithTicket(ctx, v)
 }
+
+// nothingToSteer is [perdure.ErrNothingToDo], whose own words are about answers.
+type nothingToSteer struct {
+	session string
+	status  perdure.Status
+}
+
+func (n nothingToSteer) Error() string {
+	return fmt.Sprintf("there is no turn to steer: the last one of session %q is %s; start another, or resume it", n.session, n.status)
+}
+
+func (nothingToSteer) Unwrap() error { return perdure.ErrNothingToDo }
 
 // WokenAndFree reports whether a ticket's turn has waited, can go on now, and has no process on it.
 func (r *Runner) WokenAndFree(ctx context.Context, t Ticket) (bool, error) {

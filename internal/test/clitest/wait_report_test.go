@@ -5,7 +5,9 @@ package clitest_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,6 +38,7 @@ func TestCommandsLeaveAWorkflowsRunToItsProgram(t *testing.T) {
 
 	holds(t, &w.Run(2, "resume", "s").Err, "workflow", "Go program")
 	holds(t, &w.Run(2, "run", "-s", "s", "hello").Err, "Go program")
+	holds(t, &w.Run(2, "steer", "s", "hurry").Err, "reads no message")
 	holds(t, &w.Run(0, "signal", "s", "paid", "47").Err, "is stored")
 	_, err = agent.Drain(t.Context(), "s")
 	same(t, errors.Is(err, perdure.ErrWaiting), true)
@@ -47,6 +50,20 @@ func TestCommandsLeaveAWorkflowsRunToItsProgram(t *testing.T) {
 
 	w.Run(0, "cancel", "other")
 	same(t, clitest.JSON[struct{ Status string }](w.Run(0, "sessions", "show", "other", "--json")).Status, "cancelled")
+}
+
+func TestCommandsThatFindATurnInterruptedSayHowToGoOn(t *testing.T) {
+	w := world(t, "", clitest.Hang(), say("final"))
+	run := w.Start("run", "-s", "s", "go")
+	asked(w, 1)
+	same(t, strings.Contains(fmt.Sprint(&w.Run(2, "approve", "s").Err), "perdure resume"), false)
+	run.Kill()
+	holds(t, &w.Run(2, "approve", "s").Err, "perdure resume s")
+	holds(t, &w.Run(2, "answer", "s", "teal").Err, "perdure resume s")
+	holds(t, &w.Run(0, "signal", "s", "paid").Err, "is stored", "perdure resume s")
+	holds(t, &w.Run(0, "steer", "s", "hurry").Err, "is stored", "perdure resume s")
+	w.Run(0, "resume", "s")
+	holds(t, &w.Run(2, "steer", "s", "hurry").Err, "no turn to steer", "completed")
 }
 
 func TestAWaitingTurnIsUnfinishedAndSaysWhatItNeeds(t *testing.T) {

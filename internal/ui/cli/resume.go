@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"github.com/perdure-dev/perdure"
 	"github.com/perdure-dev/perdure/internal/app"
 	"github.com/perdure-dev/perdure/internal/runner"
+	"github.com/perdure-dev/perdure/internal/ui/termfmt"
 )
 
 // turnFlags belong to every command that runs a turn.
@@ -110,6 +112,9 @@ type answer func(ctx context.Context, turns *runner.Runner, session string) (run
 func (p *program) answerAndContinue(cmd *cobra.Command, session string, f turnFlags, store answer) error {
 	return p.withRunner(cmd, session, f, func(ctx context.Context, turns *runner.Runner, out *printer) error {
 		ticket, err := store(ctx, turns, session)
+		if errors.Is(err, perdure.ErrNothingToDo) && p.isInterrupted(ctx, session) {
+			err = fmt.Errorf("%w. %s", err, interruptedAdvice(session))
+		}
 		if err != nil {
 			return out.notStored(session, err)
 		}
@@ -118,6 +123,17 @@ func (p *program) answerAndContinue(cmd *cobra.Command, session string, f turnFl
 		}
 		return p.carryOn(ctx, turns, ticket, out, "answer")
 	})
+}
+
+// isInterrupted reports whether a session's turn is stored as running while no process is on it.
+// A workflow's run does not count, since no command can resume it.
+func (p *program) isInterrupted(ctx context.Context, session string) bool {
+	s, err := perdure.Inspect(ctx, p.app.Store, session)
+	return err == nil && s.Status == perdure.Running && !s.Live && !strings.HasPrefix(s.Home.Model, "workflow:")
+}
+
+func interruptedAdvice(session string) string {
+	return "No process is on the turn: `perdure resume " + termfmt.Word(session) + "` goes on with it."
 }
 
 func (p *program) cancelCommand() *cobra.Command {

@@ -135,7 +135,13 @@ func (p *program) tell(cmd *cobra.Command, session string, f turnFlags, what str
 		if woken {
 			return p.carryOn(ctx, turns, ticket, out, what)
 		}
-		return p.stored(ticket, out, what)
+		if err := p.stored(ticket, out, what); err != nil {
+			return err
+		}
+		if p.isInterrupted(ctx, ticket.Session) {
+			out.progress(text.Printable(interruptedAdvice(ticket.Session)))
+		}
+		return nil
 	})
 }
 
