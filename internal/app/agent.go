@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/perdure-dev/perdure"
 	"github.com/perdure-dev/perdure/internal/app/approval"
 	"github.com/perdure-dev/perdure/internal/app/config"
+	"github.com/perdure-dev/perdure/internal/base/suggest"
 	"github.com/perdure-dev/perdure/internal/runner"
 	"github.com/perdure-dev/perdure/internal/session/tenant"
 )
@@ -178,7 +177,7 @@ func (a *App) blank(cfg *config.Config, p Profile) *perdure.Agent {
 func namedAgent(cfg *config.Config, name string) (config.NamedAgent, error) {
 	named, found := cfg.Agents[name]
 	if name != "" && !found {
-		return named, fmt.Errorf("there is no agent %q under agents in %s; it has %q", name, cfg.File, slices.Sorted(maps.Keys(cfg.Agents)))
+		return named, fmt.Errorf("there is no agent %q under agents in %s; it has %s", name, cfg.File, suggest.Choices(cfg.Agents))
 	}
 	return named, nil
 }

@@ -113,7 +113,9 @@ func (h homes) Agent(ctx context.Context, session string, home perdure.Home, ask
 		p.Origin = Origin(home)
 	}
 	flags := storedFlags(home)
-	a.noteKeptCaps(flags)
+	if turn, _ := perdure.TurnFrom(ctx); turn.Number > 0 {
+		a.noteKeptCaps(flags)
+	}
 	cfg := a.Config
 	hasOwnFlags := len(flags) > 0
 	maps.Copy(flags, a.opts.Flags)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/perdure-dev/perdure/internal/app/config"
 	"github.com/perdure-dev/perdure/internal/base/safepath"
+	"github.com/perdure-dev/perdure/internal/base/suggest"
 	"github.com/perdure-dev/perdure/tool"
 	"github.com/perdure-dev/perdure/tool/mcp"
 )
@@ -158,7 +159,7 @@ func (a *App) CheckMCPName(name string) error {
 	settings, found := a.Config.MCPServers[name]
 	switch {
 	case !found:
-		return fmt.Errorf("there is no MCP server %q under mcp_servers in %s; it has %q", name, a.Config.File, slices.Sorted(maps.Keys(a.Config.MCPServers)))
+		return fmt.Errorf("there is no MCP server %q under mcp_servers in %s; it has %s", name, a.Config.File, suggest.Choices(a.Config.MCPServers))
 	case settings.Disabled:
 		return fmt.Errorf("the MCP server %q is disabled or left out: see its settings", name)
 	}

@@ -62,6 +62,12 @@ func TestAFiringWhoseFolderIsGoneDoesNotRunInTheServers(t *testing.T) {
 	same(t, w.Read("ran"), "here\n")
 }
 
+func TestAFiringDoesNotWarnOfItsOwnCap(t *testing.T) {
+	w := world(t, "", say("ran"))
+	w.Run(0, "schedule", "add", "digest", "--every", "1h", "--max-steps", "3", "sum up")
+	same(t, strings.Contains(fmt.Sprint(&w.Run(0, "schedule", "run", "digest").Err), "--max-steps"), false)
+}
+
 func TestScheduleCommands(t *testing.T) {
 	w := world(t, "", say("mine"), say("ran"), say("next"))
 	w.Run(0, "run", "-s", "mine", "go")
@@ -69,7 +75,7 @@ func TestScheduleCommands(t *testing.T) {
 	same(t, strings.Count(fmt.Sprint(&add.Out), " 08:30 JST\n"), 3)
 	holds(t, &w.Run(2, "schedule", "add", "digest", "--every", "1h", "go").Err, "already", "--replace")
 	holds(t, &w.Run(2, "schedule", "add", "bad", "--cron", "61 * * * *", "go").Err, "maximum (59)")
-	holds(t, &w.Run(2, "schedule", "add", "bad", "--every", "1h", "--agent", "nobody", "go").Err, "no agent")
+	holds(t, &w.Run(2, "schedule", "add", "bad", "--every", "1h", "--agent", "nobody", "go").Err, "no agent", "it has none")
 	same(t, strings.Contains(fmt.Sprint(&w.Run(0, "sessions", "list", "--all").Out), "digest"), false)
 	holds(t, &w.Run(0, "schedule", "pause", "digest").Out, "paused")
 	same(t, result(w.Run(0, "schedule", "run", "digest", "--json")).Text, "ran")

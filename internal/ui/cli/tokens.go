@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"path"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perdure-dev/perdure/internal/app"
+	"github.com/perdure-dev/perdure/internal/base/suggest"
 	"github.com/perdure-dev/perdure/internal/session/tenant"
 )
 
@@ -49,7 +49,7 @@ func (f *tenantFlags) check(a *app.App) error {
 	given := f.given
 	for _, agent := range given.Agents {
 		if _, found := a.Config.Agents[agent]; !found {
-			return fmt.Errorf("--agent: there is no agent %q under agents in %s; it has %q", agent, a.Config.File, slices.Sorted(maps.Keys(a.Config.Agents)))
+			return fmt.Errorf("--agent: there is no agent %q under agents in %s; it has %s", agent, a.Config.File, suggest.Choices(a.Config.Agents))
 		}
 	}
 	for _, pattern := range given.Approves {
