@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
@@ -98,6 +99,37 @@ func TestAFailedSummaryDropsNothingSilently(t *testing.T) {
 	for event := range perdure.Events(t.Context(), r.Store, "s", 0) {
 		same(t, event.Kind != perdure.EventCompaction, true)
 	}
+}
+
+func TestA500ForASummaryIsItsSizeOrAnOutage(t *testing.T) {
+	// run reads pages from a provider that answers 500 to all that is too long for it.
+	run := func(t *testing.T, longestSummary int) (*rig, perdure.Result) {
+		r := newRig(t)
+		r.reading(40, 1000, 6000, nil)
+		r.KeepResults = true
+		r.play(modeltest.Func(func(ctx context.Context, req *model.Request) (*model.Reply, error) {
+			switch {
+			case size(req) > 6000, req.Step == 0 && size(req) > longestSummary:
+				return nil, &model.Error{Kind: model.Overloaded, Status: 500, Message: "no"}
+			case req.Step > 0 && req.Step <= 40:
+				return call("page", strconv.Itoa(req.Step))(ctx, req)
+			}
+			return say("final")(ctx, req)
+		}))
+		result, _ := r.Run(t.Context(), "s", "go")
+		return r, result
+	}
+	synctest.Test(t, func(t *testing.T) {
+		r, result := run(t, 1000)
+		same(t, result.Status, perdure.Completed)
+		holds(t, texts(r.lastRequest())[1], "No summary could be made")
+
+		r, result = run(t, 0)
+		same(t, result.Status, perdure.Failed)
+		for event := range perdure.Events(t.Context(), r.Store, "s", 0) {
+			same(t, event.Kind != perdure.EventCompaction, true)
+		}
+	})
 }
 
 func TestOneHugeResultIsClippedAndAHugePromptIsHopeless(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -60,13 +61,39 @@ func (t *turn) sourceWithout(plan fold.Plan, parts []withhold.Part) source {
 
 // summarise has a summary made. With an error it still returns what was spent.
 func (t *turn) summarise(ctx context.Context, plan fold.Plan, limit int) (summary, error) {
-	first, done, err := t.summariseInPlace(ctx, plan, limit)
-	if done {
-		return first, err
+	s, done, err := t.summariseInPlace(ctx, plan, limit)
+	if !done {
+		spent := s.Usage
+		s, err = t.summariseTranscript(ctx, plan, limit)
+		s.Usage = s.Usage.Add(spent)
 	}
-	second, err := t.summariseTranscript(ctx, plan, limit)
-	second.Usage = second.Usage.Add(first.Usage)
-	return second, err
+	hasOverflowed := plan.Compaction.Limit > 0 || t.Turn.Trouble.Limit > 0
+	if hasOverflowed && isInternalError(err) {
+		spent := s.Usage
+		s, err = t.summariseIfUp(ctx, plan, limit)
+		s.Usage = s.Usage.Add(spent)
+	}
+	return s, err
+}
+
+// summariseIfUp tells an outage from a transcript that is too long, since some providers
+// answer 500 to both. The guard cannot: the transcript is its request's own prompt.
+func (t *turn) summariseIfUp(ctx context.Context, plan fold.Plan, limit int) (summary, error) {
+	short, err := t.summariseFrom(ctx, source{older: []model.Message{{Role: model.RoleUser, Text: "Hello."}}}, fold.Plan{}, limit)
+	if err != nil {
+		return short, err
+	}
+	s, err := t.summariseTranscript(ctx, plan, limit) // an outage may just have ended
+	s.Usage = s.Usage.Add(short.Usage)
+	if isInternalError(err) {
+		err = &model.Error{Kind: model.Overflow, Message: err.Error() + "; a shorter request was taken, so this one is too long"}
+	}
+	return s, err
+}
+
+func isInternalError(err error) bool {
+	cause, ok := errors.AsType[*model.Error](err)
+	return ok && cause.Status == http.StatusInternalServerError
 }
 
 // summariseTranscript has the older messages summarised as text, in requests of their own.
