@@ -273,6 +273,7 @@ func (d *driver) resumeTurn(ctx context.Context) Result {
 	if setupErr == nil && unequipped {
 		t.stageSituatedSetup(ctx, home.Workspace)
 	}
+	t.Window.ShareTools(t.tools.offered)
 	t.resumed = true
 	return t.run(ctx, setupErr)
 }

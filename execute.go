@@ -147,7 +147,7 @@ func (t *turn) supervise(ctx context.Context, j job, work func(context.Context, 
 	}
 	done := make(chan outcome, 1)
 	go func() {
-		stack.Grow()
+		stack.GrowLarge()
 		out := outcome{err: errors.New("the tool exited without a result")}
 		defer func() {
 			if cause := recover(); cause != nil {

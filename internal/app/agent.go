@@ -156,6 +156,7 @@ func (a *App) build(ctx context.Context, cfg *config.Config, flags map[string]co
 	if !isTeam(p.Model) {
 		a.equip(ctx, cfg, p, named, agent)
 	}
+	agent.Verifiers = a.verifiers(cfg, agent.Tools)
 	return agent, nil
 }
 
@@ -168,7 +169,7 @@ func (a *App) blank(cfg *config.Config, p Profile) *perdure.Agent {
 		Limits: perdure.Limits{
 			Steps: s.MaxSteps, Tokens: s.MaxTokens, Cost: s.MaxCost, Time: s.MaxTime, Repeats: cmp.Or(s.MaxRepeats, -1), Crashes: p.Crashes,
 		},
-		Check: a.checker(cfg, p), Approve: a.approver(cfg, p), QuickApprove: true, Verifiers: a.workspaceTools(cfg),
+		Check: a.checker(cfg, p), Approve: a.approver(cfg, p), QuickApprove: true,
 	}
 }
 

@@ -53,7 +53,6 @@ func (a *App) equip(ctx context.Context, cfg *config.Config, p Profile, named co
 		sub := a.blank(cfg, p)
 		sub.Situation = agent.Situation
 		sub.ToolSets = agent.ToolSets
-		sub.Verifiers = agent.Verifiers // one set is enough to hold
 		sub.Name, sub.Tools, sub.Instructions = "subagent", slices.Clone(agent.Tools), b.String()+"\n\n"+subagentRole
 		agent.Tools = append(agent.Tools, perdure.Delegate("delegate",
 			"Hand a self-contained task to a subagent with a fresh context and your tools. Several calls run side by side.", sub))

@@ -105,7 +105,7 @@ func watch(ctx context.Context, m model.Model, name string, req *model.Request, 
 }
 
 func pump(ctx context.Context, m model.Model, name string, req *model.Request, items chan<- item, done chan<- struct{}) {
-	stack.Grow()
+	stack.GrowSmall()
 	put := func(it item) bool {
 		select {
 		case items <- it:

@@ -149,7 +149,7 @@ func (r *Registry) Model(ctx context.Context, name string) (model.Model, error) 
 func (r *Registry) KeyVariables() []string {
 	names := slices.Clone(otherKeys)
 	for _, b := range builtins {
-		names = slices.Concat(names, b.KeyEnv, b.tokenEnv, b.headerEnv)
+		names = append(names, slices.Concat(b.KeyEnv, b.tokenEnv, b.headerEnv)...)
 	}
 	for _, p := range r.Providers {
 		names = append(names, p.KeyEnv...)

@@ -1,15 +1,21 @@
-// Package stack sizes the stack of a goroutine that lives for one step.
+// Package stack enlarges the stack of a new goroutine at once. Otherwise it doubles
+// several times deep in a call, and each time the runtime adjusts every frame.
 package stack
 
-// frameBytes makes the runtime choose a stack of 16 KB, the largest that it keeps at hand.
-const frameBytes = 10 << 10
+// GrowSmall makes it 8 KB, for goroutines of which a server holds thousands.
+func GrowSmall() { _ = smallFrame(0) }
 
-// Grow enlarges a new goroutine's stack at once. Otherwise it doubles several
-// times deep in a call, and each time the runtime adjusts every frame.
-func Grow() { _ = touch(0) }
+// GrowLarge makes it 16 KB, the largest size that the runtime keeps at hand.
+func GrowLarge() { _ = largeFrame(0) }
 
 //go:noinline
-func touch(i int) byte {
-	var frame [frameBytes]byte
+func smallFrame(i int) byte {
+	var frame [5 << 10]byte
+	return frame[i]
+}
+
+//go:noinline
+func largeFrame(i int) byte {
+	var frame [10 << 10]byte
 	return frame[i]
 }

@@ -14,7 +14,7 @@ func deep(calls int) byte {
 }
 
 func BenchmarkAShortGoroutine(b *testing.B) {
-	for name, prepare := range map[string]func(){"doubling": func() {}, "grown": Grow} {
+	for name, prepare := range map[string]func(){"doubling": func() {}, "grown": GrowLarge} {
 		b.Run(name, func(b *testing.B) {
 			done := make(chan byte)
 			for b.Loop() {

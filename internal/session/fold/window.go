@@ -103,7 +103,7 @@ func (w *Window) ShareTools(tools []model.Tool) {
 		return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
 	}
 	if slices.EqualFunc(w.Setup.Tools, tools, same) {
-		w.Setup.Tools = slices.Clone(tools)
+		w.Setup.Tools = slices.Clip(tools)
 	}
 }
 

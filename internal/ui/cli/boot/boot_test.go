@@ -56,7 +56,7 @@ func TestAServersPaceOutlastsTheFirstCollection(t *testing.T) {
 	if got := percent(); got != serverPercent {
 		t.Errorf("the pace is %d percent, want %d", got, serverPercent)
 	}
-	large := make([]byte, 10*serverGarbage) // never touched, so it takes no memory
+	large := make([]byte, 20*serverGarbage) // never touched, so it takes no memory
 	awaitPace(t, leastPercent)
 	runtime.KeepAlive(large)
 	awaitPace(t, serverPercent)

@@ -11,9 +11,9 @@ const (
 	// serverPercent halves the garbage that may pile up.
 	serverPercent = 50
 	// serverGarbage is the most that may, in bytes, down to a pace of leastPercent.
-	serverGarbage = 64 << 20
+	serverGarbage = 32 << 20
 	// leastPercent bounds the collector's work, which doubles each time that the percentage halves.
-	leastPercent = 15
+	leastPercent = 8
 )
 
 var keepPace sync.Once
