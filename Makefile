@@ -15,12 +15,12 @@ lint:
 	go vet -tags cluster,realmodel,upgrade ./...
 	golangci-lint run ./...
 
-# Builds and vets for the other systems. Nothing runs these builds, so they are not optimised.
+# Builds and vets for the other systems. Nothing runs these builds, so they are made in the cheapest way.
 cross:
 	for os in darwin windows; do \
 		export GOOS=$$os CGO_ENABLED=0; \
-		go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./cmd/perdure || exit; \
-		go vet -gcflags='all=-N -l -dwarf=false' ./... || exit; \
+		go build -gcflags='all=-l -c=1 -dwarf=false' -o /dev/null ./cmd/perdure || exit; \
+		go vet -gcflags='all=-l -c=1 -dwarf=false' ./... || exit; \
 	done
 
 # 100,000 simulated schedules, the planted bugs, and 1,000 real kills.
