@@ -40,7 +40,7 @@ func (a *App) scheduleTools(agent *perdure.Agent, p Profile) []tool.Tool {
 	}
 	t := scheduleTools{app: a, tenant: p.tenant, home: perdure.Home{Agent: agent.Name, Model: p.Model, Workspace: agent.Workspace, Labels: labels}}
 	return []tool.Tool{
-		tool.Func("schedule", "Have a prompt run later or regularly, as a new turn. Give one of cron, every and at.", t.add, tool.Idempotent()),
+		checkedSchedule{tool.Func("schedule", "Have a prompt run later or regularly, as a new turn. Give one of cron, every and at.", t.add, tool.Idempotent())},
 		tool.Func("list_schedules", "List the schedules that agents have set here, and tell the time.", t.list, tool.ReadOnly()),
 		tool.Func("remove_schedule", "Remove a schedule that an agent has set.", t.remove, tool.Idempotent()),
 	}
@@ -53,21 +53,42 @@ type scheduleArgs struct {
 	ThisSession bool `json:"this_session,omitempty" jsonschema:"continue this conversation; by default each run starts with no history"`
 }
 
+// check returns the schedule's times, or says why it cannot be set.
+func (in scheduleArgs) check() (calendar.Spec, error) {
+	when, err := in.Parse(time.Now())
+	if err != nil {
+		return when, err
+	}
+	if when.Every > 0 && when.Every < shortestAgentInterval {
+		return when, fmt.Errorf("the interval is too short: give %s or more", shortestAgentInterval)
+	}
+	if tenant.PrefixOf(in.Name) != "" {
+		return when, fmt.Errorf("%q cannot name a schedule: use letters, digits and dashes", in.Name)
+	}
+	return when, schedule.CheckName(in.Name)
+}
+
+// checkedSchedule keeps the user from being asked to approve a schedule that cannot be set.
+type checkedSchedule struct{ tool.Tool }
+
+func (c checkedSchedule) Check(ctx context.Context, call tool.Call) error {
+	dryRun := func(_ context.Context, in scheduleArgs) (string, error) {
+		_, err := in.check()
+		return "", err
+	}
+	_, err := tool.Func(c.Spec().Name, "", dryRun).Run(ctx, call)
+	return err
+}
+
 // runner has no homes of its own, since the tools give theirs whole.
 func (t scheduleTools) runner() *runner.Runner {
 	return runner.New(runner.Config{Agent: &perdure.Agent{Store: t.app.Store}})
 }
 
 func (t scheduleTools) add(ctx context.Context, in scheduleArgs) (string, error) {
-	when, err := in.Parse(time.Now())
+	when, err := in.check()
 	if err != nil {
 		return "", err
-	}
-	if when.Every > 0 && when.Every < shortestAgentInterval {
-		return "", fmt.Errorf("the interval is too short: give %s or more", shortestAgentInterval)
-	}
-	if tenant.PrefixOf(in.Name) != "" {
-		return "", fmt.Errorf("%q cannot name a schedule: use letters, digits and dashes", in.Name)
 	}
 	call, _ := tool.CallFrom(ctx)
 	turn, _ := perdure.TurnFrom(ctx)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/perdure-dev/perdure"
 	"github.com/perdure-dev/perdure/internal/base/calendar"
+	"github.com/perdure-dev/perdure/internal/session/archive"
 	"github.com/perdure-dev/perdure/internal/session/fold"
 	"github.com/perdure-dev/perdure/internal/session/schedule"
 	"github.com/perdure-dev/perdure/internal/session/tenant"
@@ -46,6 +47,8 @@ type Firing struct {
 	Time    time.Time `json:"time"`
 	// Status is empty if the session is gone, or cannot be read.
 	Status perdure.Status `json:"status,omitempty"`
+	// Interrupted says that the turn has started, and no process is on it.
+	Interrupted bool `json:"interrupted,omitempty"`
 }
 
 // Schedule tells how a schedule stands, or fails with [schedule.ErrNotFound].
@@ -63,9 +66,15 @@ func (r *Runner) Schedule(ctx context.Context, name string) (ScheduleInfo, error
 	if last := s.Mark.Last; last != nil {
 		result, _ := perdure.Lookup(ctx, r.store, last.Session, last.Key) // the schedule is sound without it
 		info.Last = &Firing{Session: last.Session, Key: last.Key, Time: last.Time, Status: result.Status}
+		info.Last.Interrupted = result.Status == perdure.Running && r.isInterrupted(ctx, last.Session)
 	}
 	info.Next, err = nextTimes(s, time.Now())
 	return info, err
+}
+
+func (r *Runner) isInterrupted(ctx context.Context, session string) bool {
+	row, _, _ := archive.Find(ctx, r.store, session) // the schedule is sound without it
+	return perdure.Status(row.Status) == perdure.Running && !row.Held && !sleepsOn(row)
 }
 
 func nextTimes(s *fold.Schedule, now time.Time) ([]time.Time, error) {

@@ -87,11 +87,19 @@ func validName(name string) bool {
 	return name != "" && len(name) <= maxName && strings.Trim(name, alphanumeric+"-_.") == "" && strings.Contains(alphanumeric, name[:1])
 }
 
+// CheckName says why a name cannot be a schedule's, or returns nil.
+func CheckName(name string) error {
+	if validName(name) {
+		return nil
+	}
+	return InvalidError{fmt.Errorf("%q cannot name a schedule: use up to %d letters, digits, dashes, "+
+		"underscores and dots, and begin with a letter or digit", text.Line(tenant.OwnID(name), maxName), maxName)}
+}
+
 // record checks the definition, all but its times, and returns it as it is stored.
 func (d Definition) record(now time.Time) (record.Schedule, error) {
-	if !validName(d.Name) {
-		return record.Schedule{}, InvalidError{fmt.Errorf("%q cannot name a schedule: use up to %d letters, digits, dashes, "+
-			"underscores and dots, and begin with a letter or digit", text.Line(tenant.OwnID(d.Name), maxName), maxName)}
+	if err := CheckName(d.Name); err != nil {
+		return record.Schedule{}, err
 	}
 	if len(d.Prompt.Text) > maxPrompt {
 		return record.Schedule{}, InvalidError{fmt.Errorf("the prompt has %d bytes, and a schedule's limit is %d: "+

@@ -68,6 +68,19 @@ func TestAFiringDoesNotWarnOfItsOwnCap(t *testing.T) {
 	same(t, strings.Contains(fmt.Sprint(&w.Run(0, "schedule", "run", "digest").Err), "--max-steps"), false)
 }
 
+func TestAKilledFiringIsListedAsInterrupted(t *testing.T) {
+	w := world(t, "", clitest.Hang(), say("ran"))
+	w.Run(0, "schedule", "add", "digest", "--every", "1h", "-s", "s", "sum up")
+	firing := w.Start("schedule", "run", "digest")
+	asked(w, 1)
+	holds(t, &w.Run(0, "schedule", "list").Out, "s running")
+	firing.Kill()
+	holds(t, &w.Run(0, "schedule", "list").Out, "s interrupted")
+	same(t, schedules(w)[0].Last.Interrupted, true)
+	w.Run(0, "resume", "s")
+	holds(t, &w.Run(0, "schedule", "list").Out, "s completed")
+}
+
 func TestScheduleCommands(t *testing.T) {
 	w := world(t, "", say("mine"), say("ran"), say("next"))
 	w.Run(0, "run", "-s", "mine", "go")
@@ -101,6 +114,22 @@ func TestAnAgentSetsAScheduleUnderApprovalAndPassesNoConsentOn(t *testing.T) {
 	same(t, schedules(w)[1].SetBy, "s")
 	w.Run(3, "schedule", "run", "watch")
 	holds(t, &w.Run(1, "schedule", "run", "watch").Err, "unfinished")
+}
+
+func TestNobodyIsAskedToApproveAScheduleThatCannotBeSet(t *testing.T) {
+	w := world(t, "agent: {schedule: true}",
+		call("schedule", "name", "a", "at", "whenever", "prompt", "look"),
+		call("schedule", "name", "b", "every", "1s", "prompt", "look"),
+		call("schedule", "name", "c", "cron", "61 * * * *", "prompt", "look"),
+		call("schedule", "name", "no spaces", "every", "1h", "prompt", "look"),
+		say("gave up"),
+	)
+	w.Run(0, "run", "watch it")
+	told := w.Requests()[4].Texts("tool")
+	for i, cause := range []string{"whenever", "too short", "maximum (59)", "cannot name a schedule"} {
+		same(t, strings.Contains(told[i], cause), true)
+	}
+	same(t, len(schedules(w)), 0)
 }
 
 func TestTheKeyOfASchedulesModelMayBeTheServersAlone(t *testing.T) {

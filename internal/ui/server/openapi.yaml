@@ -1007,6 +1007,7 @@ components:
             key: {type: string}
             time: {type: string, format: date-time}
             status: {$ref: "#/components/schemas/Status"}
+            interrupted: {type: boolean, description: "The turn has started, and no process is on it."}
         error: {type: string, description: Why a damaged one cannot be read.}
     Action:
       type: object

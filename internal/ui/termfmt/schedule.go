@@ -42,7 +42,11 @@ func ScheduleRow(s runner.ScheduleInfo) []string {
 	}
 	last := "-"
 	if s.Last != nil {
-		last = text.Line(s.Last.Session+" "+string(s.Last.Status), 100)
+		state := string(s.Last.Status)
+		if s.Last.Interrupted {
+			state = "interrupted"
+		}
+		last = text.Line(s.Last.Session+" "+state, 100)
 	}
 	return []string{s.Name, s.Status, text.Line(s.String(), 60), next, last, text.Line(s.Prompt, 40)}
 }

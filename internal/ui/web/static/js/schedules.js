@@ -52,6 +52,7 @@ export function schedulesView() {
  */
 function card(schedule, refresh) {
   const { name, status, next, last } = schedule;
+  const lastState = last?.interrupted ? "interrupted" : last?.status;
   const action = status === "paused" ? "resume" : "pause";
   const toggle = deliberate(() => post(pathOf(name, `/${action}`)).then(refresh));
   const run = deliberate(async () => go({ session: (await post(pathOf(name, "/run"))).session_id }));
@@ -72,7 +73,7 @@ function card(schedule, refresh) {
         {},
         fact("When", whenOf(schedule)),
         next[0] && fact("Next", moment(next[0])),
-        last && fact("Last", h("a", { href: href({ session: last.session_id }) }, ago(last.time)), " ", last.status && badge(last.status)),
+        last && fact("Last", h("a", { href: href({ session: last.session_id }) }, ago(last.time)), " ", lastState && badge(lastState)),
         fact("Model", joined(schedule.agent && `agent:${schedule.agent}`, schedule.model)),
         schedule.workspace && fact("Folder", schedule.workspace),
       ),

@@ -20,7 +20,8 @@
  * @typedef {{files: ChangedFile[], pruned_turns: number[]}} Changes
  * @typedef {{redo: boolean, from_turn: number, files: ChangedFile[], kept: {path: string, reason: string, message: string}[]}} Outcome
  * @typedef {{name: string, status: string, cron?: string, every?: string, at?: string, tz?: string, prompt: string, agent?: string, model: string,
- *   workspace: string, next: string[], last?: {session_id: string, time: string, status?: string}, error?: string}} Schedule
+ *   workspace: string, next: string[], last?: {session_id: string, time: string, status?: string, interrupted?: boolean},
+ *   error?: string}} Schedule
  * @typedef {Usage & {unpriced_tokens: number}} Amount
  * @typedef {Amount & {model: string}} Share
  * @typedef {{days: (Share & {day: string})[], models: Share[], total: Amount, unreadable: string[]}} Statement
