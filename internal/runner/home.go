@@ -88,10 +88,11 @@ func (r *Runner) restore(ctx context.Context, session string, home perdure.Home)
 	turn, _ := perdure.TurnFrom(ctx)
 	// Nobody is there to see where a firing works, and its consent was given for its own folder.
 	_, isFiring := schedule.NameOf(turn.Key)
-	var err error
-	if home.Workspace, err = r.cfg.Folders.open(session, home, turn.Number > 0 || isFiring); err != nil {
+	workspace, err := r.cfg.Folders.open(session, home, turn.Number > 0 || isFiring)
+	if err != nil {
 		return nil, err
 	}
+	home.Workspace = workspace
 	for _, o := range u.observations {
 		if o.Home != nil {
 			o.Home(home)
