@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -207,36 +205,4 @@ func (w *world) auditCall(session string, call int, result perdure.Event) int {
 		w.Errorf("call %d of %s started %d times, and its result is %q", call, session, starts, result.Text)
 	}
 	return 0
-}
-
-// TestThroughput has no faults, a model that answers at once, and a tool that starts no process.
-func TestThroughput(t *testing.T) {
-	w := newWorld(t, startServices(t, false), func(q question) clitest.Reply {
-		if len(q.results) == calls {
-			return clitest.Say(secret)
-		}
-		return clitest.Call("read_file", "path", fmt.Sprint("note", len(q.results)))
-	})
-	for i := range calls {
-		w.must(os.WriteFile(filepath.Join(w.work, fmt.Sprint("note", i)), []byte(strings.Repeat("word "+secret+"\n", 93)), 0o600))
-	}
-	servers := []*node{w.server("server0"), w.server("server1")}
-	nodes := append([]*node{w.worker("worker0"), w.worker("worker1"), w.worker("worker2")}, servers...)
-	start := time.Now()
-	each(sessions, func(i int, session string) {
-		w.post(servers[i%2], session)
-		w.expect(servers[1-i%2], session, perdure.Completed)
-	})
-	took := time.Since(start).Seconds()
-	w.awaitIdle("s0")
-	t.Logf("a turn has %d events in the journal, and %d in Temporal", w.inspect("s0").Events, len(w.temporal.History(t, w.queue+"/s0", "")))
-	cpu := func(p *os.ProcessState) int64 { return (p.UserTime() + p.SystemTime()).Milliseconds() }
-	var own int64
-	for _, n := range nodes {
-		n.kill()
-		own += cpu(n.ProcessState)
-	}
-	w.temporal.Kill()
-	t.Logf("FIGURE throughput: %.1f turns or %.0f steps a second (%d turns in %.1f s)", sessions/took, sessions*(calls+1)/took, sessions, took)
-	t.Logf("FIGURE CPU a turn: %d ms in servers and workers, %d ms in Temporal", own/sessions, cpu(w.temporal.cmd.ProcessState)/sessions)
 }

@@ -35,7 +35,7 @@ func (w *world) addSchedules() {
 // auditSchedules checks that each schedule has outlived the faults, and that its
 // firings were one turn each and did not overlap.
 func (w *world) auditSchedules() {
-	Until(w.T, "a worker to announce itself", func() bool { return runner.Served(w.Context(), w.store) })
+	Until(w.TB, "a worker to announce itself", func() bool { return runner.Served(w.Context(), w.store) })
 	reader := runner.New(runner.Config{Agent: &perdure.Agent{Store: w.store}})
 	calm := time.Now()
 	for _, name := range scheduleNames {
@@ -46,9 +46,9 @@ func (w *world) auditSchedules() {
 			}
 			return *info.Last
 		}
-		Until(w.T, name+" to fire again", func() bool { return last().Time.After(calm) })
+		Until(w.TB, name+" to fire again", func() bool { return last().Time.After(calm) })
 		w.run(0, w.cli("schedule", "pause", name))
-		Until(w.T, name+" to finish", func() bool { return last().Status == perdure.Completed })
+		Until(w.TB, name+" to finish", func() bool { return last().Status == perdure.Completed })
 		w.auditFirings(name)
 		w.awaitIdle("perdure:schedules/" + name)
 	}

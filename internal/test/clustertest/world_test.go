@@ -55,7 +55,7 @@ type services struct {
 	temporal *Temporal
 }
 
-func startServices(t *testing.T, durable bool) services {
+func startServices(t testing.TB, durable bool) services {
 	return services{pgtest.Start(t), StartTemporal(t, durable)}
 }
 
@@ -69,15 +69,15 @@ type question struct {
 // A world is a schema, a task queue, a provider and a workspace. Each node has a
 // home folder of its own, as on a machine of its own.
 type world struct {
-	*testing.T
+	testing.TB
 	services
 	url, queue, provider, work string
 	settings                   string
 	store                      journal.Store
 }
 
-func newWorld(t *testing.T, s services, script func(question) clitest.Reply) *world {
-	w := &world{T: t, services: s, url: s.postgres.URL(t), queue: filepath.Base(t.Name()), work: t.TempDir()}
+func newWorld(t testing.TB, s services, script func(question) clitest.Reply) *world {
+	w := &world{TB: t, services: s, url: s.postgres.URL(t), queue: filepath.Base(t.Name()), work: t.TempDir()}
 	w.provider = clitest.ServeFunc(t, func(_ int, req clitest.Request) clitest.Reply {
 		return func(out http.ResponseWriter, r *http.Request) {
 			prompts := req.Texts("user")
